@@ -1,0 +1,3 @@
+//! A cycle-level model of a Swarm-style speculative multicore.
+
+pub mod workload;

@@ -1,0 +1,127 @@
+//! The one interface through which programs, traces and Rust code drive the machine.
+//!
+//! A workload is a set of coroutines: the main thread, and one per core for the task running there.
+//! The machine calls [`Workload::advance`]; the thread runs through work that no one else can see
+//! and stops at an [`Op`]. The machine carries the op out at the right cycle and passes the result
+//! to the next `advance`. An abort needs no call: the machine just starts another task on the thread.
+
+mod block;
+mod layout;
+mod memory;
+mod op;
+
+pub use block::{Block, BlockId, Instruction, InstructionClass, NoTracer, Register, Tracer};
+pub use layout::Layout;
+pub use memory::{AccessKind, Memory, SparseMemory};
+pub use op::{EffectKind, EffectOutcome, EffectPort, Fault, Op, Query, Step};
+pub use swarmsim_abi::EnqueueFlags;
+
+/// The main thread, or the thread that runs one core's tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ThreadId(usize);
+
+impl ThreadId {
+    /// Runs the code outside tasks.
+    pub const MAIN: Self = Self(0);
+
+    /// The thread that runs the tasks of `core`.
+    #[inline]
+    pub fn of_core(core: usize) -> Self {
+        Self(core + 1)
+    }
+
+    /// The core that the thread runs on. The main thread borrows core 0.
+    #[inline]
+    pub fn core(self) -> usize {
+        self.0.saturating_sub(1)
+    }
+
+    /// A dense index, from 0 to the number of cores inclusive.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
+/// A task as its parent describes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TaskDescriptor<Arguments> {
+    /// Names the code to run. Statistics are grouped by it.
+    pub function: u64,
+    pub timestamp: u64,
+    pub hint: u64,
+    /// The machine only carries these.
+    pub arguments: Arguments,
+    /// How many 64-bit words of arguments the hardware would carry, which sets their cost.
+    pub argument_count: u8,
+    pub flags: EnqueueFlags,
+}
+
+/// The part of a run that the machine times. The rest runs untimed, one task at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimedRegion {
+    /// From each [`EffectOutcome::BeginRegion`] to the next [`EffectOutcome::EndRegion`].
+    Marked,
+    /// From each [`Op::RunTasks`] until the tasks are done.
+    Tasks,
+    /// Everything.
+    Whole,
+}
+
+/// Something that the machine can run.
+pub trait Workload {
+    /// What a task receives from its parent. The checker looks in it for addresses of stacks.
+    type Arguments: Copy + Default + AsRef<[u64]>;
+    type Memory: Memory;
+
+    /// Called once, first. Threads then have indices from 0 to `cores` inclusive.
+    fn prepare(&mut self, cores: usize);
+
+    fn layout(&self) -> Layout;
+
+    fn timed_region(&self) -> TimedRegion;
+
+    fn memory(&mut self) -> &mut Self::Memory;
+
+    /// Points `thread` at the start of `task`, abandoning whatever it was running.
+    fn start_task(&mut self, thread: ThreadId, task: &TaskDescriptor<Self::Arguments>);
+
+    /// Runs `thread` to its next op. `reply` is the result of its last op, or 0.
+    ///
+    /// This runs ahead of simulated time, so it may change nothing but the thread's own state.
+    /// Having run `limit` instructions it stops with [`Op::Pause`]: exactly then if `limit` is 1,
+    /// and otherwise at the next convenient point.
+    fn advance(
+        &mut self,
+        thread: ThreadId,
+        reply: u64,
+        limit: u32,
+        tracer: &mut impl Tracer,
+    ) -> Step;
+
+    /// As [`advance`](Self::advance), outside the timed region. Nothing else is running, so the
+    /// thread may perform its own loads and stores. It should pause every few million instructions.
+    fn advance_untimed(&mut self, thread: ThreadId, reply: u64) -> Step {
+        self.advance(thread, reply, 1 << 20, &mut NoTracer)
+    }
+
+    /// The task that `thread`, stopped at [`Op::Enqueue`], is creating. Called once for each.
+    fn child(&mut self, thread: ThreadId) -> TaskDescriptor<Self::Arguments>;
+
+    /// Carries out the [`Op::Effect`] at which `thread`, now irrevocable, has stopped.
+    fn perform_effect(&mut self, thread: ThreadId, port: &mut dyn EffectPort) -> EffectOutcome;
+
+    /// A task that finished with these nonzero sticky flags (see [`Op::Finish`]) has committed.
+    fn commit_flags(&mut self, _flags: u8) {}
+
+    /// A block that `advance` has announced to its [`Tracer`].
+    fn block(&self, id: BlockId) -> &Block;
+
+    /// A name for [`TaskDescriptor::function`].
+    fn function_name(&self, function: u64) -> String;
+
+    /// Where `thread` has stopped, for messages about faults.
+    fn position(&self, _thread: ThreadId) -> Option<String> {
+        None
+    }
+}

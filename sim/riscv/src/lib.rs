@@ -1,0 +1,1 @@
+//! Static RV64GC Linux programs as workloads.
