@@ -1,0 +1,23 @@
+//! Why the driver could not hand a job to clang.
+
+use std::io;
+use std::path::PathBuf;
+
+/// A failure of the toolchain, as opposed to a fault in the program being compiled.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot find {what}; on Debian, run: sudo apt-get install {package}")]
+    Missing { what: &'static str, package: &'static str },
+    #[error("cannot start clang: {0}")]
+    Start(io::Error),
+    #[error("there is no home folder to keep the headers and runtime in; set XDG_CACHE_HOME")]
+    NoCache,
+    #[error(
+        "cannot unpack the headers and runtime into {}: {source}; \
+         set XDG_CACHE_HOME to a folder that you can write",
+        folder.display()
+    )]
+    Cache { folder: PathBuf, source: io::Error },
+    #[error("the runtime did not compile:\n{0}")]
+    Runtime(String),
+}
