@@ -1,0 +1,208 @@
+// Reads a text file of numbers. It runs inside the simulator, so it spends few instructions a byte.
+#pragma once
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "fail.h"
+
+// A whole file, or standard input if the path is "-". Every line ends in a newline.
+class Text {
+    std::unique_ptr<char, void (*)(void*)> buffer{nullptr, std::free};
+
+    size_t read_all(FILE* file) {
+        size_t size = 0;
+        for (size_t capacity = 1 << 20;; capacity *= 2) {
+            buffer.reset(static_cast<char*>(std::realloc(buffer.release(), capacity)));
+            if (!buffer)
+                fail(name + ": too large for memory");
+            size += std::fread(buffer.get() + size, 1, capacity - size, file);
+            if (std::ferror(file))
+                fail(name + ": " + std::strerror(errno));
+            if (size < capacity)
+                return size;
+        }
+    }
+
+    bool starts_with(std::string_view prefix) const {
+        return content.substr(0, prefix.size()) == prefix;
+    }
+
+    void refuse_compressed() const {
+        const char* const unpackers[][2] = {{"\xfd\x37zXZ", "xzcat"},
+                                            {"\x1f\x8b", "zcat"},
+                                            {"BZh", "bzcat"},
+                                            {"\x28\xb5\x2f\xfd", "zstdcat"},
+                                            {"PK\x03\x04", "unzip -p"}};
+        for (auto [magic, command] : unpackers)
+            if (starts_with(magic))
+                fail(name + " is compressed; pipe it through `" + command +
+                     "`, and give - as the graph");
+    }
+
+  public:
+    std::string name;
+    std::string_view content;
+
+    explicit Text(const std::string& path) : name(path == "-" ? "standard input" : path) {
+        FILE* file = path == "-" ? stdin : std::fopen(path.c_str(), "rb");
+        if (file == nullptr)
+            fail(name + ": " + std::strerror(errno));
+        size_t size = read_all(file);
+        std::fclose(file);
+        if (size == 0 || buffer.get()[size - 1] != '\n')
+            buffer.get()[size++] = '\n';
+        content = {buffer.get(), size};
+        refuse_compressed();
+        if (starts_with("\xef\xbb\xbf"))
+            content.remove_prefix(3);
+    }
+};
+
+// A position in a Text. Between calls it rests on a field or on the end of a line.
+class Scanner {
+    const Text* text;
+    const char* at;
+    const char* end;
+
+    // Every other character that separates fields sorts below the digits, so test for those first.
+    static bool separates(char c) {
+        return c == ' ' ||
+               ((c < '0' || c == ';') && (c == '\t' || c == '\r' || c == ',' || c == ';'));
+    }
+    static bool ends_field(char c) { return c == '\n' || separates(c); }
+
+    void move_past_separators(const char* next) {
+        while (separates(*next))
+            next++;
+        at = next;
+    }
+
+    // Leaves the position alone unless the field is a plain whole number.
+    bool try_number(uint64_t& value) {
+        constexpr int safe_digits = 19;
+        const char* next = at;
+        uint64_t sum = 0;
+        for (unsigned digit; (digit = uint8_t(*next) - unsigned('0')) < 10; next++)
+            sum = sum * 10 + digit;
+        if (next == at || next - at > safe_digits || !ends_field(*next))
+            return false;
+        value = sum;
+        move_past_separators(next);
+        return true;
+    }
+
+    __attribute__((noinline)) uint32_t real_weight() {
+        const char* start = at;
+        char* stop = nullptr;
+        double value = at_line_end() ? -1 : std::strtod(start, &stop);
+        if (!(value >= 0 && value <= UINT32_MAX && value == uint32_t(value)) ||
+            stop != start + peek_field().size())
+            expected("a whole weight from 0 to 4294967295 (or give --weights to replace them)");
+        field();
+        return uint32_t(value);
+    }
+
+  public:
+    explicit Scanner(const Text& text) : text(&text), end(&text.content.back() + 1) {
+        move_past_separators(text.content.data());
+    }
+
+    bool at_end() const { return at == end; }
+    bool at_line_end() const { return *at == '\n'; }
+    char peek() const { return *at; }
+    size_t bytes_left() const { return end - at; }
+
+    std::string_view peek_field() const {
+        return {at, size_t(std::find_if(at, end, ends_field) - at)};
+    }
+
+    std::string_view field() {
+        std::string_view result = peek_field();
+        move_past_separators(at + result.size());
+        return result;
+    }
+
+    size_t fields_left_in_line() const {
+        size_t count = 0;
+        for (Scanner rest = *this; !rest.at_line_end(); rest.field())
+            count++;
+        return count;
+    }
+
+    // Returns the rest of this line, and moves to the next.
+    std::string_view take_line() {
+        const char* start = at;
+        while (!at_line_end())
+            at++;
+        std::string_view line(start, at - start);
+        finish_line();
+        return line;
+    }
+
+    void finish_line() {
+        if (!at_line_end())
+            expected("the end of the line");
+        if (++at != end)
+            move_past_separators(at);
+    }
+
+    // Moves past blank lines and those that start with `comment` or `other_comment`.
+    // Returns whether a line is left.
+    bool find_data(char comment, char other_comment = '\n') {
+        while (!at_end() && (at_line_end() || *at == comment || *at == other_comment))
+            take_line();
+        return !at_end();
+    }
+
+    uint64_t number(const char* what, uint64_t lowest, uint64_t highest) {
+        const char* start = at;
+        uint64_t value;
+        if (!try_number(value) || value < lowest || value > highest) {
+            at = start;
+            expected_in_range(what, lowest, highest);
+        }
+        return value;
+    }
+
+    // A weight that will not be used may be any field at all.
+    uint32_t weight(bool used) {
+        if (!used) {
+            if (field().empty())
+                expected("a weight");
+            return 1;
+        }
+        const char* start = at;
+        uint64_t value;
+        if (try_number(value) && value <= UINT32_MAX)
+            return value;
+        at = start;
+        return real_weight();
+    }
+
+    [[noreturn]] void error(const std::string& message) const {
+        size_t line = 1 + std::count(text->content.data(), at - at_end(), '\n');
+        fail(text->name + ":" + std::to_string(line) + ": " + message);
+    }
+
+    [[noreturn]] __attribute__((noinline)) void expected(std::string_view what) const {
+        constexpr size_t longest_quote = 40;
+        std::string found(peek_field().substr(0, longest_quote));
+        std::replace_if(
+            found.begin(), found.end(), [](uint8_t c) { return c < ' ' || c > '~'; }, '?');
+        found = at_end()        ? "the end of the file"
+                : at_line_end() ? "the end of the line"
+                                : "`" + found + "`";
+        error("expected " + std::string(what) + ", found " + found);
+    }
+
+    [[noreturn]] __attribute__((noinline)) void expected_in_range(const char* what, uint64_t lowest,
+                                                                  uint64_t highest) const {
+        expected(what + (" from " + std::to_string(lowest)) + " to " + std::to_string(highest));
+    }
+};

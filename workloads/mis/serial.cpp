@@ -1,0 +1,28 @@
+// The greedy maximal independent set, with a byte of state a node.
+
+#include "problem.h"
+
+static void choose(const std::vector<Node>& order, const uint32_t* __restrict first,
+                   const Node* __restrict targets, State* __restrict states) {
+    for (size_t node : order) {
+        if (states[node] != undecided)
+            continue;
+        states[node] = included;
+        for (const Node *to = targets + first[node], *end = targets + first[node + 1]; to != end;
+             to++)
+            states[*to] = excluded;
+    }
+}
+
+int main(int argc, char** argv) {
+    SetProblem problem(argc, argv);
+    std::vector<Node> targets = problem.graph.targets();
+    std::vector<State> states;
+    for (uint32_t run = 0; run < problem.options.repeat; run++) {
+        states.assign(problem.graph.nodes, undecided);
+        swarm_roi_begin();
+        choose(problem.order, problem.graph.first.data(), targets.data(), states.data());
+        swarm_roi_end();
+    }
+    problem.report([&](Node node) { return states[node]; });
+}
