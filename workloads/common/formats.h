@@ -69,7 +69,7 @@ inline EdgeList read_matrix_market(Scanner in, bool weighted) {
         return word;
     };
     in.find_data('\n');
-    keyword({"%%matrixmarket"}, "`%%MatrixMarket`");
+    keyword({"%%matrixmarket", "%matrixmarket"}, "`%%MatrixMarket`");
     keyword({"matrix"}, "`matrix`");
     keyword({"coordinate"}, "`coordinate` (a dense matrix is not a graph)");
     std::string values = keyword({"pattern", "integer", "real", "complex"},

@@ -48,7 +48,7 @@ inline FormatReader detect_format(const Text& text) {
     Scanner in(text);
     if (!in.find_data('\n'))
         fail(text.name + " is empty");
-    if (lower_case(in.peek_field()) == "%%matrixmarket")
+    if (in.peek() == '%' && lower_case(in.peek_field()).find("matrixmarket") != std::string::npos)
         return read_matrix_market;
     if (in.peek_field() == "c" || in.peek_field() == "p")
         return read_dimacs;

@@ -59,6 +59,9 @@ class Text {
             buffer.get()[size++] = '\n';
         content = {buffer.get(), size};
         refuse_compressed();
+        if (std::string_view line = content.substr(0, content.find('\n'));
+            line.find('\r') < line.find_last_not_of('\r'))
+            fail(name + ":1: lines end in bare carriage returns; save it with newlines");
         if (starts_with("\xef\xbb\xbf"))
             content.remove_prefix(3);
     }
