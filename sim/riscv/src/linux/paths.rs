@@ -1,0 +1,292 @@
+//! Calls that name files. The files are the host's, but the working directory is the program's own.
+
+use std::fs::{self, DirBuilder, OpenOptions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashSet;
+
+use super::error::{
+    CallResult, EEXIST, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EOPNOTSUPP, ERANGE, require,
+};
+use super::metadata::Inodes;
+use super::open_file::{Directory, O_ACCMODE, O_CLOEXEC, O_RDONLY, O_WRONLY, Object, permissions};
+use super::start::PROGRAM_NAME;
+use super::{Guest, Process};
+
+pub const AT_FDCWD: u64 = -100_i64 as u64;
+const AT_REMOVEDIR: u64 = 0x200;
+const O_CREAT: u64 = 0o100;
+const O_EXCL: u64 = 0o200;
+const O_TRUNC: u64 = 0o1000;
+const O_DIRECTORY: u64 = 0o20_0000;
+const O_NOFOLLOW: u64 = 0o40_0000;
+const O_TMPFILE: u64 = 0o2000_0000;
+
+/// These describe the host, so to the program they do not exist.
+const HIDDEN: [&str; 4] = ["/proc", "/sys", "/dev/tty", "/etc/localtime"];
+
+#[derive(Debug)]
+pub struct FileSystem {
+    working_directory: PathBuf,
+    umask: u64,
+    pub inodes: Inodes,
+    pub files_read: Vec<PathBuf>,
+    /// The files that are in `files_read` already, or whose contents the program made.
+    accounted_for: HashSet<PathBuf>,
+}
+
+/// What a path names.
+pub enum Target {
+    Host(PathBuf),
+    Device(Object),
+    Descriptor(u64),
+}
+
+impl FileSystem {
+    pub fn new() -> Self {
+        Self {
+            // If the directory is gone, so is everything that a relative path could name.
+            working_directory: std::env::current_dir().unwrap_or_default(),
+            umask: 0o022,
+            inodes: Inodes::default(),
+            files_read: Vec::new(),
+            accounted_for: HashSet::new(),
+        }
+    }
+
+    pub fn replace_umask(&mut self, umask: u64) -> u64 {
+        std::mem::replace(&mut self.umask, umask & 0o777)
+    }
+
+    fn creation_mode(&self, mode: u64) -> u32 {
+        (mode & 0o777 & !self.umask) as u32
+    }
+
+    fn open(&mut self, path: PathBuf, flags: u64, mode: u64) -> CallResult<Object> {
+        require(flags & O_TMPFILE == 0, EOPNOTSUPP)?;
+        require(flags & O_NOFOLLOW == 0 || !path.is_symlink(), ELOOP)?;
+        let (reads, writes) = (flags & O_ACCMODE != O_WRONLY, flags & O_ACCMODE != O_RDONLY);
+        let exclusive = flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL;
+        if !exclusive && path.is_dir() {
+            require(!writes && flags & O_CREAT == 0, EISDIR)?;
+            let path = path.canonicalize()?;
+            return Ok(Object::Directory(Directory { path, names: Vec::new(), position: 0 }));
+        }
+        if flags & O_DIRECTORY != 0 {
+            path.metadata()?;
+            return Err(ENOTDIR);
+        }
+        let creates = exclusive || flags & O_CREAT != 0 && !path.exists();
+        let truncates = flags & O_TRUNC != 0;
+        let file = OpenOptions::new()
+            .read(reads)
+            .write(writes || creates || truncates)
+            .create(creates)
+            .create_new(exclusive)
+            .truncate(truncates)
+            .mode(self.creation_mode(mode))
+            .open(&path)?;
+        if creates || truncates {
+            self.accounted_for.insert(path);
+        } else if reads && self.accounted_for.insert(path.clone()) {
+            self.files_read.push(path);
+        }
+        Ok(Object::File(file))
+    }
+}
+
+impl Process {
+    /// Makes `path` absolute, given the descriptor of the directory that it is relative to.
+    fn absolute(&mut self, directory: u64, path: &Path) -> CallResult<PathBuf> {
+        require(!path.as_os_str().is_empty(), ENOENT)?;
+        if path.is_absolute() || directory as u32 == AT_FDCWD as u32 {
+            return Ok(self.file_system.working_directory.join(path));
+        }
+        Ok(self.descriptors.get(directory)?.directory()?.path.join(path))
+    }
+
+    pub(super) fn target(&mut self, directory: u64, path: &Path) -> CallResult<Target> {
+        let path = self.absolute(directory, path)?;
+        require(!HIDDEN.iter().any(|hidden| path.starts_with(hidden)), ENOENT)?;
+        Ok(match path.strip_prefix("/dev").ok().and_then(Path::to_str) {
+            Some("null") => Target::Device(Object::Null),
+            Some("zero") => Target::Device(Object::Zero),
+            Some("random" | "urandom") => Target::Device(Object::Random),
+            Some("stdin" | "fd/0") => Target::Descriptor(0),
+            Some("stdout" | "fd/1") => Target::Descriptor(1),
+            Some("stderr" | "fd/2") => Target::Descriptor(2),
+            _ => Target::Host(path),
+        })
+    }
+
+    /// The host file that the string at `address` names. Devices cannot be renamed or changed.
+    fn host_path(
+        &mut self,
+        guest: &mut Guest,
+        directory: u64,
+        address: u64,
+    ) -> CallResult<PathBuf> {
+        match self.target(directory, &guest.read_path(address)?)? {
+            Target::Host(path) => Ok(path),
+            _ => Err(EINVAL),
+        }
+    }
+
+    pub(super) fn open(
+        &mut self,
+        guest: &mut Guest,
+        directory: u64,
+        path: u64,
+        flags: u64,
+        mode: u64,
+    ) -> CallResult {
+        let object = match self.target(directory, &guest.read_path(path)?)? {
+            Target::Host(path) => self.file_system.open(path, flags, mode)?,
+            Target::Device(object) => object,
+            Target::Descriptor(number) => {
+                return self.descriptors.duplicate(number, 0, flags & O_CLOEXEC != 0);
+            }
+        };
+        self.descriptors.open(object, flags)
+    }
+
+    pub(super) fn current_directory(
+        &self,
+        guest: &mut Guest,
+        address: u64,
+        size: u64,
+    ) -> CallResult {
+        let path = [self.file_system.working_directory.as_os_str().as_bytes(), &[0]].concat();
+        require(path.len() as u64 <= size, ERANGE)?;
+        guest.write(address, &path).and(Ok(path.len() as u64))
+    }
+
+    pub(super) fn change_directory(&mut self, guest: &mut Guest, path: u64) -> CallResult {
+        let path = self.host_path(guest, AT_FDCWD, path)?.canonicalize()?;
+        require(path.is_dir(), ENOTDIR)?;
+        self.file_system.working_directory = path;
+        Ok(0)
+    }
+
+    pub(super) fn change_to_open_directory(&mut self, descriptor: u64) -> CallResult {
+        self.file_system.working_directory =
+            self.descriptors.get(descriptor)?.directory()?.path.clone();
+        Ok(0)
+    }
+
+    pub(super) fn make_directory(
+        &mut self,
+        guest: &mut Guest,
+        directory: u64,
+        path: u64,
+        mode: u64,
+    ) -> CallResult {
+        let path = self.host_path(guest, directory, path)?;
+        DirBuilder::new().mode(self.file_system.creation_mode(mode)).create(path)?;
+        Ok(0)
+    }
+
+    pub(super) fn unlink(
+        &mut self,
+        guest: &mut Guest,
+        directory: u64,
+        path: u64,
+        flags: u64,
+    ) -> CallResult {
+        let path = self.host_path(guest, directory, path)?;
+        let metadata = path.symlink_metadata()?;
+        if flags & AT_REMOVEDIR == 0 { fs::remove_file(path) } else { fs::remove_dir(path) }?;
+        self.file_system.inodes.forget(&metadata);
+        Ok(0)
+    }
+
+    pub(super) fn rename(
+        &mut self,
+        guest: &mut Guest,
+        from: [u64; 2],
+        to: [u64; 2],
+        flags: u64,
+    ) -> CallResult {
+        const RENAME_NOREPLACE: u64 = 1;
+        require(flags & !RENAME_NOREPLACE == 0, EINVAL)?;
+        let (from, to) =
+            (self.host_path(guest, from[0], from[1])?, self.host_path(guest, to[0], to[1])?);
+        let replaced = to.symlink_metadata();
+        require(flags == 0 || replaced.is_err(), EEXIST)?;
+        fs::rename(&from, &to)?;
+        if let Ok(metadata) = replaced {
+            self.file_system.inodes.forget(&metadata);
+        }
+        if self.file_system.accounted_for.contains(&from) {
+            self.file_system.accounted_for.insert(to);
+        }
+        Ok(0)
+    }
+
+    pub(super) fn hard_link(
+        &mut self,
+        guest: &mut Guest,
+        from: [u64; 2],
+        to: [u64; 2],
+    ) -> CallResult {
+        fs::hard_link(
+            self.host_path(guest, from[0], from[1])?,
+            self.host_path(guest, to[0], to[1])?,
+        )?;
+        Ok(0)
+    }
+
+    pub(super) fn symbolic_link(
+        &mut self,
+        guest: &mut Guest,
+        contents: u64,
+        directory: u64,
+        path: u64,
+    ) -> CallResult {
+        std::os::unix::fs::symlink(
+            guest.read_path(contents)?,
+            self.host_path(guest, directory, path)?,
+        )?;
+        Ok(0)
+    }
+
+    pub(super) fn read_link(
+        &mut self,
+        guest: &mut Guest,
+        directory: u64,
+        path: u64,
+        buffer: u64,
+        size: u64,
+    ) -> CallResult {
+        require(size as i32 > 0, EINVAL)?;
+        let contents = if guest.read_path(path)? == Path::new("/proc/self/exe") {
+            Path::new("/").join(PROGRAM_NAME)
+        } else {
+            self.host_path(guest, directory, path)?.read_link()?
+        };
+        let bytes = contents.as_os_str().as_bytes();
+        let bytes = &bytes[..bytes.len().min(size as u32 as usize)];
+        guest.write(buffer, bytes).and(Ok(bytes.len() as u64))
+    }
+
+    pub(super) fn truncate(&mut self, guest: &mut Guest, path: u64, length: u64) -> CallResult {
+        OpenOptions::new()
+            .write(true)
+            .open(self.host_path(guest, AT_FDCWD, path)?)?
+            .set_len(length)?;
+        Ok(0)
+    }
+
+    pub(super) fn change_mode(
+        &mut self,
+        guest: &mut Guest,
+        directory: u64,
+        path: u64,
+        mode: u64,
+    ) -> CallResult {
+        fs::set_permissions(self.host_path(guest, directory, path)?, permissions(mode))?;
+        Ok(0)
+    }
+}

@@ -1,0 +1,204 @@
+//! A loaded program, and how the machine drives it.
+
+use std::path::PathBuf;
+
+use swarmsim_abi::MAX_TASK_ARGUMENTS;
+use swarmsim_abi::instruction::FLAGS_IN_REGISTER;
+use swarmsim_machine::workload::{
+    Block, BlockId, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer, Step,
+    TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
+};
+
+use crate::address_map::TASK_RETURN;
+use crate::code::{Code, FINISH, RESOLVE};
+use crate::elf::{self, LoadError};
+use crate::float::Flags;
+use crate::hart::Hart;
+use crate::isa::Register::{self, A0, A1, A2, A3, A4, A5, A6, Gp, Ra, Sp, Tp};
+use crate::linux::Process;
+use crate::memory::GuestMemory;
+use crate::options::ProgramOptions;
+use crate::symbols::Symbols;
+use crate::tracing::Tracing;
+
+const TASK_ARGUMENTS: [Register; MAX_TASK_ARGUMENTS] = [A1, A2, A3, A4, A5];
+
+/// How long an untimed thread runs before the machine gets a turn.
+const UNTIMED_INSTRUCTIONS: u32 = 1 << 22;
+
+/// A static RV64GC Linux executable, ready to run once.
+#[derive(Debug)]
+pub struct Program {
+    /// One for each [`ThreadId`]. The main thread's holds the committed floating-point state.
+    pub(crate) harts: Vec<Hart>,
+    pub(crate) code: Code,
+    pub(crate) memory: GuestMemory,
+    pub(crate) process: Process,
+    pub(crate) tracing: Tracing,
+    symbols: Symbols,
+    timed_region: TimedRegion,
+}
+
+impl Program {
+    pub fn load(elf: &[u8], options: ProgramOptions) -> Result<Self, LoadError> {
+        let mut memory = GuestMemory::new(options.memory_limit).map_err(LoadError::memory)?;
+        let image = elf::load(elf, &mut memory)?;
+        let mut main = Hart::new(image.entry);
+        let process;
+        (process, main[Sp]) = Process::start(&image, options, &mut memory)?;
+        if let Some(shortage) = memory.shortage() {
+            return Err(LoadError::memory(shortage));
+        }
+        memory.take_code_changed();
+        Ok(Self {
+            harts: vec![main],
+            code: Code::new(),
+            memory,
+            process,
+            tracing: Tracing::default(),
+            symbols: Symbols::new(elf, image.bias),
+            timed_region: image.timed_region,
+        })
+    }
+
+    /// The host files that the program has opened for reading, other than those it had created, as
+    /// absolute paths in the order of first use.
+    pub fn files_read(&self) -> &[PathBuf] {
+        self.process.files_read()
+    }
+
+    pub(crate) fn main_hart(&mut self) -> &mut Hart {
+        &mut self.harts[ThreadId::MAIN.index()]
+    }
+
+    /// Kept out of line, so that the machine's loop holds only the fast interpreter.
+    #[inline(never)]
+    fn advance_stepwise(
+        &mut self,
+        thread: ThreadId,
+        reply: u64,
+        limit: u32,
+        tracer: &mut impl Tracer,
+    ) -> Step {
+        self.interpret::<false, true, _>(thread, reply, limit, tracer)
+    }
+}
+
+impl Workload for Program {
+    type Arguments = [u64; MAX_TASK_ARGUMENTS];
+    type Memory = GuestMemory;
+
+    fn prepare(&mut self, cores: usize) {
+        self.harts.resize(cores + 1, Hart::new(0));
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::default()
+    }
+
+    fn timed_region(&self) -> TimedRegion {
+        self.timed_region
+    }
+
+    #[inline]
+    fn memory(&mut self) -> &mut GuestMemory {
+        &mut self.memory
+    }
+
+    #[inline]
+    fn start_task(&mut self, thread: ThreadId, task: &TaskDescriptor<Self::Arguments>) {
+        let main = self.main_hart();
+        let (gp, tp, rounding_mode) = (main[Gp], main[Tp], main.rounding_mode);
+        let hart = &mut self.harts[thread.index()];
+        hart.reset(rounding_mode);
+        hart[Ra] = TASK_RETURN;
+        hart[Sp] = Layout::default().stack(thread.core()).end;
+        hart[Gp] = gp;
+        hart[Tp] = tp;
+        hart[A0] = task.timestamp;
+        for (register, argument) in TASK_ARGUMENTS.into_iter().zip(task.arguments) {
+            hart[register] = argument;
+        }
+        hart.target = task.function;
+        hart.next = self.code.recent_index(task.function);
+        self.tracing.forget(thread);
+    }
+
+    #[inline]
+    fn advance(
+        &mut self,
+        thread: ThreadId,
+        reply: u64,
+        limit: u32,
+        tracer: &mut impl Tracer,
+    ) -> Step {
+        if is_enabled(tracer) || limit == 1 {
+            self.advance_stepwise(thread, reply, limit, tracer)
+        } else {
+            self.interpret::<false, false, _>(thread, reply, limit, tracer)
+        }
+    }
+
+    #[inline(never)]
+    fn advance_untimed(&mut self, thread: ThreadId, reply: u64) -> Step {
+        self.tracing.forget(thread);
+        self.interpret::<true, false, _>(thread, reply, UNTIMED_INSTRUCTIONS, &mut NoTracer)
+    }
+
+    #[inline]
+    fn child(&mut self, thread: ThreadId) -> TaskDescriptor<Self::Arguments> {
+        let hart = &self.harts[thread.index()];
+        let enqueue = self.code.steps[hart.next as usize - 1];
+        let immediate = enqueue.immediate as u32 & 0xfff;
+        let flags = if immediate & FLAGS_IN_REGISTER == 0 { immediate.into() } else { hart[A6] };
+        let argument_count = enqueue.small_operand();
+        TaskDescriptor {
+            function: hart[enqueue.rs1],
+            timestamp: hart[A0],
+            hint: hart[enqueue.rs2],
+            // The registers of absent arguments hold leftovers, which must not reach the child.
+            arguments: std::array::from_fn(|index| {
+                if index < argument_count.into() { hart[TASK_ARGUMENTS[index]] } else { 0 }
+            }),
+            argument_count,
+            flags: EnqueueFlags::from_bits_truncate(flags as u16),
+        }
+    }
+
+    fn perform_effect(&mut self, thread: ThreadId, port: &mut dyn EffectPort) -> EffectOutcome {
+        self.effect(thread, port)
+    }
+
+    #[inline]
+    fn commit_flags(&mut self, flags: u8) {
+        self.main_hart().float_flags |= Flags::from_bits_truncate(flags);
+    }
+
+    #[inline]
+    fn block(&self, id: BlockId) -> &Block {
+        self.tracing.block(id)
+    }
+
+    fn function_name(&self, function: u64) -> String {
+        self.symbols.name(function)
+    }
+
+    fn position(&self, thread: ThreadId) -> Option<String> {
+        let hart = &self.harts[thread.index()];
+        match hart.next {
+            FINISH => None,
+            // After a wild jump, the return address is the best clue.
+            RESOLVE => Some(format!(
+                "{:#x}, with a return address in {}",
+                hart.target,
+                self.symbols.position(hart[Ra].saturating_sub(2))
+            )),
+            next => Some(self.symbols.position(self.code.sites[next as usize - 1].address)),
+        }
+    }
+}
+
+#[inline]
+fn is_enabled<T: Tracer>(_tracer: &T) -> bool {
+    T::ENABLED
+}
