@@ -34,33 +34,32 @@ impl Program {
     ) -> EffectOutcome {
         let (step, site) = (self.code.steps[index], self.code.sites[index]);
         let hart = &mut self.harts[thread.index()];
-        let fault = |signal, cause| EffectOutcome::Fault(Fault { signal, cause });
-        match step.kind {
+        let guest = Guest { memory: &mut self.memory, port };
+        let (signal, cause) = match step.kind {
             Kind::Ecall => {
-                let guest = Guest { memory: &mut self.memory, port };
                 let outcome = self.process.system_call(hart, site.next_address(), guest);
-                let code_changed =
-                    self.memory.take_code_changed() || outcome == EffectOutcome::RestartLaterTasks;
-                match outcome {
-                    EffectOutcome::Continue | EffectOutcome::RestartLaterTasks if code_changed => {
+                return match outcome {
+                    EffectOutcome::Continue if self.memory.take_code_changed() => {
                         self.forget_code()
                     }
+                    EffectOutcome::RestartLaterTasks => self.forget_code(),
                     outcome => outcome,
-                }
+                };
             }
-            Kind::FenceI => self.forget_code(),
+            Kind::FenceI => return self.forget_code(),
+            Kind::Service => return self.complete_service(thread, step.service()),
             Kind::Csrrw | Kind::Csrrs | Kind::Csrrc => {
-                hart[step.rd] = port.cycles();
-                EffectOutcome::Continue
+                hart[step.rd] = guest.port.cycles();
+                return EffectOutcome::Continue;
             }
-            Kind::Service => self.complete_service(thread, step.service()),
-            Kind::Ebreak => fault(linux::SIGTRAP, "breakpoint or trap instruction".into()),
-            Kind::LoadReserved | Kind::StoreConditional | Kind::AtomicLoad => {
-                let address = hart[step.rs1];
-                fault(linux::SIGBUS, format!("misaligned atomic access to address {address:#x}"))
-            }
-            _ => fault(Fault::ILLEGAL_INSTRUCTION, format!("illegal instruction {:#x}", site.word)),
-        }
+            Kind::Ebreak => (linux::SIGTRAP, "breakpoint or trap instruction".into()),
+            Kind::LoadReserved | Kind::StoreConditional | Kind::AtomicLoad => (
+                linux::SIGBUS,
+                format!("misaligned atomic access to address {:#x}", hart[step.rs1]),
+            ),
+            _ => (Fault::ILLEGAL_INSTRUCTION, format!("illegal instruction {:#x}", site.word)),
+        };
+        self.process.fault(Fault { signal, cause }, hart, site.address, guest)
     }
 
     fn complete_service(&mut self, thread: ThreadId, service: Service) -> EffectOutcome {

@@ -99,6 +99,9 @@ impl Program {
                 break Op::Pause;
             }
         };
+        if T::ENABLED && matches!(op, Op::Load { .. } | Op::Store { .. }) {
+            tracing.before_access(thread, tracer);
+        }
         hart.next = cursor.next as u32;
         Step { instructions: cursor.instructions() as u32, op }
     }

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 use hashbrown::HashSet;
 use rand_chacha::ChaCha8Rng;
-use swarmsim_machine::workload::EffectOutcome;
+use swarmsim_machine::workload::{EffectOutcome, Fault};
 
 use self::descriptors::Descriptors;
 use self::error::CallError;
@@ -69,6 +69,23 @@ impl Process {
             Err(CallError::Errno(errno)) => u64::from(errno).wrapping_neg(),
             Err(CallError::Stop(outcome)) => return outcome,
         };
+        self.signals.deliver(hart, &mut guest)
+    }
+
+    /// Runs the program's handler for a fault of the instruction at `address`, or else it dies.
+    pub fn fault(
+        &mut self,
+        fault: Fault,
+        hart: &mut Hart,
+        address: u64,
+        mut guest: Guest,
+    ) -> EffectOutcome {
+        if !self.signals.would_handle(fault.signal) {
+            return EffectOutcome::Fault(fault);
+        }
+        hart.release();
+        hart.target = address;
+        self.signals.raise(fault.signal);
         self.signals.deliver(hart, &mut guest)
     }
 

@@ -101,6 +101,10 @@ impl Signals {
         guest.offer_words(old, &previous).and(Ok(0))
     }
 
+    pub fn would_handle(&self, signal: u8) -> bool {
+        self.blocked & bit(signal) == 0 && self.actions[usize::from(signal) - 1][0] > SIG_IGN
+    }
+
     /// Acts on every pending signal that is not blocked. `hart.target` is where it would go on.
     pub fn deliver(&mut self, hart: &mut Hart, guest: &mut Guest) -> EffectOutcome {
         while self.pending & !self.blocked != 0 {

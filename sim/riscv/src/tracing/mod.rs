@@ -65,8 +65,17 @@ impl Tracing {
         if traced.slots.is_none() && slots::reads_thread_id(step) && thread != ThreadId::MAIN {
             traced.slots = Some(Box::default());
         }
-        if let Some(stride) = traced.slots.as_mut().and_then(|slots| slots.follow(step, hart)) {
-            tracer.per_thread_access(stride);
+        if let Some(slots) = &mut traced.slots {
+            slots.follow(step, hart);
+        }
+    }
+
+    /// `thread` is about to ask for a load or a store.
+    #[inline]
+    pub fn before_access(&self, thread: ThreadId, tracer: &mut impl Tracer) {
+        let slots = self.threads.get(thread.index()).and_then(|traced| traced.slots.as_ref());
+        if let Some(slots) = slots.filter(|slots| slots.address_slope != 0) {
+            tracer.per_thread_access(slots.address_slope);
         }
     }
 }

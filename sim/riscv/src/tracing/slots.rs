@@ -15,11 +15,13 @@ pub struct Slots {
     registers: [i64; Register::COUNT],
     /// The nonzero slopes of values on the task's stack, by address.
     spilled: HashMap<u64, i64>,
+    /// The slope of the last instruction's first operand, which is the address of any access.
+    pub address_slope: i64,
 }
 
 impl Default for Slots {
     fn default() -> Self {
-        Self { registers: [0; Register::COUNT], spilled: HashMap::new() }
+        Self { registers: [0; Register::COUNT], spilled: HashMap::new(), address_slope: 0 }
     }
 }
 
@@ -29,9 +31,8 @@ pub fn reads_thread_id(step: &Decoded) -> bool {
 }
 
 impl Slots {
-    /// Follows an instruction that `hart` is about to run. Returns the slope of its address, if it
-    /// accesses memory and has one.
-    pub fn follow(&mut self, step: &Decoded, hart: &Hart) -> Option<i64> {
+    /// Follows an instruction that `hart` is about to run.
+    pub fn follow(&mut self, step: &Decoded, hart: &Hart) {
         use Kind::*;
 
         let (a, b) = (hart[step.rs1], hart[step.rs2]);
@@ -39,7 +40,7 @@ impl Slots {
             (self.registers[step.rs1 as usize], self.registers[step.rs2 as usize]);
         let immediate = step.immediate as u64;
         let address = a.wrapping_add(immediate);
-        let mut accesses_memory = false;
+        self.address_slope = slope_a;
 
         self.registers[step.rd as usize] = match step.kind {
             _ if reads_thread_id(step) => 1,
@@ -59,11 +60,9 @@ impl Slots {
             Or if slope_b == 0 => with_low_bits(slope_a, b),
             Or if slope_a == 0 => with_low_bits(slope_b, a),
             Lb | Lh | Lw | Ld | Lbu | Lhu | Lwu | Flw | Fld => {
-                accesses_memory = true;
                 self.spilled.get(&address).copied().unwrap_or(0)
             }
             Sb | Sh | Sw | Sd => {
-                accesses_memory = true;
                 if slope_b != 0 && Layout::default().stack_owner(address).is_some() {
                     self.spilled.insert(address, slope_b);
                 } else {
@@ -71,13 +70,8 @@ impl Slots {
                 }
                 0
             }
-            LoadReserved | StoreConditional | AtomicLoad => {
-                accesses_memory = true;
-                0
-            }
             _ => 0,
         };
-        (accesses_memory && slope_a != 0).then_some(slope_a)
     }
 }
 
