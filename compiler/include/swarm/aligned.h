@@ -1,0 +1,24 @@
+// A value alone in its cache line, so that its neighbours' tasks never conflict with its own.
+#pragma once
+
+#include <swarm/impl/abi.h>
+
+namespace swarm {
+
+// Arithmetic and comparisons come through the conversion.
+template <typename T> struct alignas(SWARM_CACHE_LINE) aligned {
+    T value;
+
+    constexpr aligned() : value() {}
+    constexpr aligned(const T& value) : value(value) {}
+
+    operator T&() { return value; }
+    constexpr operator const T&() const { return value; }
+
+    aligned& operator+=(const T& other) { return value += other, *this; }
+    aligned& operator-=(const T& other) { return value -= other, *this; }
+    aligned& operator*=(const T& other) { return value *= other, *this; }
+    aligned& operator/=(const T& other) { return value /= other, *this; }
+};
+
+} // namespace swarm
