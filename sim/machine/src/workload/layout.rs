@@ -37,9 +37,10 @@ impl Layout {
 }
 
 impl Default for Layout {
-    /// Leaves the first 24 GB to the workload, then has 32 GB of heap, then the stacks.
+    /// Leaves the first 24 GB to the workload, then has 32 GB of heap, a gap that catches the first
+    /// stack's overflow, and the stacks.
     fn default() -> Self {
         let stacks = Self::NEAR_LIMIT - Self::ALL_STACKS_BYTES;
-        Self { heap: 24 << 30..stacks, stacks }
+        Self { heap: 24 << 30..stacks - Self::STACK_BYTES, stacks }
     }
 }

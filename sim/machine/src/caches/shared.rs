@@ -1,0 +1,249 @@
+//! A request's path beyond its tile: the L3 bank and its directory, other tiles, and memory.
+
+use super::directory::Entry;
+use super::tags::Slot;
+use super::{Caches, Request, l2};
+use crate::ids::{CoreId, Cycle, Line, TileId, scale};
+use crate::stats::Message;
+use crate::virtual_time::VirtualTime;
+use crate::workload::AccessKind;
+
+const REQUEST_BYTES: usize = 8;
+const DATA_BYTES: usize = swarmsim_abi::LINE_BYTES as usize;
+const ACKNOWLEDGE_BYTES: usize = 2;
+const VIRTUAL_TIME_BYTES: usize = 16;
+
+/// Where a line lives in the L3.
+#[derive(Clone, Copy, Debug)]
+struct Home {
+    bank: TileId,
+    set: usize,
+    controller: TileId,
+}
+
+impl Caches {
+    /// Serves a request that left the L2 at `sent`. `held` is the L2's copy, if it has one.
+    pub(super) fn fetch_from_directory(
+        &mut self,
+        request: &Request,
+        mut held: Option<Slot>,
+        canary: Option<&VirtualTime>,
+        sent: Cycle,
+    ) -> (Slot, Cycle) {
+        let &Request { tile, line, kind, .. } = request;
+        if kind == AccessKind::Load
+            && let Some(slot) = held.take_if(|slot| self.l2.tags.state(*slot) & l2::WRITABLE != 0)
+        {
+            // The new canary will cover only writers, so it must not guard a line that can be stored to.
+            self.evict_from_l2(tile, slot, request.start);
+        }
+
+        let home = self.home(line);
+        let request_bytes =
+            REQUEST_BYTES + if request.speculative { VIRTUAL_TIME_BYTES } else { 0 };
+        let message =
+            if kind == AccessKind::Load { Message::GetShared } else { Message::GetExclusive };
+        let at_bank =
+            self.mesh.send(message, request_bytes, tile, home.bank, sent) + self.latency.l3;
+        let mut ready = self.bring_into_l3(line, home, at_bank);
+
+        let entry = self.directory.entry(line);
+        self.probed.clear();
+        self.directory.tiles(entry, Some(tile), |group| group.to_probe(kind), &mut self.probed);
+        for index in 0..self.probed.len() {
+            ready = ready.max(self.probe(
+                self.probed[index],
+                line,
+                entry,
+                kind,
+                (home.bank, request_bytes, at_bank),
+            ));
+        }
+
+        let writable = kind == AccessKind::Store
+            || held.is_none() && !self.directory.known_elsewhere(entry, tile);
+        let (group, bit) = self.directory.bits_of(entry, tile);
+        group.sharers |= bit;
+        group.owner |= if writable { bit } else { 0 };
+
+        let (message, bytes) = if held.is_some() {
+            (Message::Acknowledge, ACKNOWLEDGE_BYTES)
+        } else {
+            (Message::Data, DATA_BYTES)
+        };
+        let done = self.mesh.send(
+            message,
+            bytes + if canary.is_some() { VIRTUAL_TIME_BYTES } else { 0 },
+            home.bank,
+            tile,
+            ready,
+        );
+        let slot = held.unwrap_or_else(|| self.make_room_in_l2(tile, line, sent));
+        *self.l2.tags.state_mut(slot) |= if writable { l2::WRITABLE } else { 0 };
+        self.l2.set_canary(tile, slot, canary);
+        (slot, done)
+    }
+
+    #[inline]
+    fn home(&self, line: Line) -> Home {
+        let hash = self.l3_hash.hash(line.0.to_le_bytes());
+        let cores = self.geometry.core_count();
+        Home {
+            // Each core brings an equal run of sets to its tile's bank.
+            bank: self.geometry.tile_of(CoreId::new(scale(hash, cores))),
+            set: scale(hash, cores * self.l3_sets_per_core),
+            controller: self.controllers[scale(hash << 24, self.controllers.len())],
+        }
+    }
+
+    /// Returns the cycle at which the bank has the line.
+    #[inline]
+    fn bring_into_l3(&mut self, line: Line, home: Home, at_bank: Cycle) -> Cycle {
+        if let Some(slot) = self.l3.find(home.set, line) {
+            self.stats.l3.hits += 1;
+            self.l3.touch(slot);
+            return at_bank;
+        }
+        self.stats.l3.misses += 1;
+        let slot = self.l3.victim(home.set);
+        if let Some(victim) = self.l3.line(slot) {
+            self.evict_from_l3(victim, slot, at_bank);
+        }
+        self.l3.fill(home.set, slot, line);
+        self.l3.touch(slot);
+        let at_memory =
+            self.mesh.send(Message::Memory, REQUEST_BYTES, home.bank, home.controller, at_bank);
+        self.mesh.send(
+            Message::Memory,
+            DATA_BYTES,
+            home.controller,
+            home.bank,
+            at_memory + self.latency.memory,
+        )
+    }
+
+    fn evict_from_l3(&mut self, line: Line, slot: Slot, start: Cycle) {
+        let (home, entry) = (self.home(line), self.directory.entry(line));
+        self.probed.clear();
+        self.directory.tiles(entry, None, |group| group.sharers, &mut self.probed);
+        for index in 0..self.probed.len() {
+            self.probe(
+                self.probed[index],
+                line,
+                entry,
+                AccessKind::Store,
+                (home.bank, REQUEST_BYTES, start),
+            );
+        }
+        if self.l3.state(slot) == l2::DIRTY {
+            self.mesh.send(
+                Message::Memory,
+                REQUEST_BYTES + DATA_BYTES,
+                home.bank,
+                home.controller,
+                start,
+            );
+        }
+    }
+
+    /// Has `tile` yield the line to an access of `kind`, by a message of `bytes` that `bank` sends at
+    /// `start`. Returns the cycle at which the bank has the answer.
+    fn probe(
+        &mut self,
+        tile: TileId,
+        line: Line,
+        entry: Entry,
+        kind: AccessKind,
+        (bank, bytes, start): (TileId, usize, Cycle),
+    ) -> Cycle {
+        let (group, bit) = self.directory.bits_of(entry, tile);
+        let (message, must_yield) = match kind {
+            AccessKind::Load => (Message::Downgrade, group.owner & bit != 0),
+            AccessKind::Store => (Message::Invalidate, group.sharers & bit != 0),
+        };
+        let message = if must_yield { message } else { Message::Check };
+        let mut answered = self.mesh.send(message, bytes, bank, tile, start) + self.latency.l2;
+        let mut dirty = false;
+        if must_yield {
+            let slot = self
+                .l2
+                .find(tile, line)
+                .expect("the directory lists only tiles that hold the line");
+            if self.recall_from_l1s(tile, slot, line, kind, 0) {
+                answered += self.latency.l1;
+            }
+            dirty = self.yield_l2_copy(tile, slot, line, entry, kind);
+        }
+        let was_accessed = self.update_sticky_bits(tile, line, entry);
+        let (message, bytes) = if dirty {
+            (Message::Data, DATA_BYTES)
+        } else {
+            (Message::Acknowledge, ACKNOWLEDGE_BYTES)
+        };
+        self.mesh.send(
+            message,
+            bytes + if was_accessed { VIRTUAL_TIME_BYTES } else { 0 },
+            tile,
+            bank,
+            answered,
+        )
+    }
+
+    #[inline]
+    fn make_room_in_l2(&mut self, tile: TileId, line: Line, start: Cycle) -> Slot {
+        let set = self.l2.set(tile, line);
+        let slot = self.l2.tags.victim(set);
+        self.evict_from_l2(tile, slot, start);
+        self.l2.tags.fill(set, slot, line);
+        slot
+    }
+
+    fn evict_from_l2(&mut self, tile: TileId, slot: Slot, start: Cycle) {
+        let Some(line) = self.l2.tags.line(slot) else { return };
+        let entry = self.directory.entry(line);
+        self.recall_from_l1s(tile, slot, line, AccessKind::Store, 0);
+        let dirty = self.yield_l2_copy(tile, slot, line, entry, AccessKind::Store);
+        self.update_sticky_bits(tile, line, entry);
+        let (message, bytes) = if dirty {
+            (Message::PutDirty, REQUEST_BYTES + DATA_BYTES)
+        } else {
+            (Message::PutClean, REQUEST_BYTES)
+        };
+        self.mesh.send(message, bytes, tile, self.home(line).bank, start);
+    }
+
+    /// Downgrades the L2's copy for a load, or drops it for a store. Returns whether it was dirty.
+    fn yield_l2_copy(
+        &mut self,
+        tile: TileId,
+        slot: Slot,
+        line: Line,
+        entry: Entry,
+        kind: AccessKind,
+    ) -> bool {
+        let state = self.l2.tags.state_mut(slot);
+        let dirty = *state & l2::DIRTY != 0;
+        *state &= !(l2::DIRTY | l2::WRITABLE);
+        let (group, bit) = self.directory.bits_of(entry, tile);
+        group.owner &= !bit;
+        if kind == AccessKind::Store {
+            group.sharers &= !bit;
+            self.l2.tags.invalidate(slot);
+        }
+        if dirty {
+            let slot = self.l3.find(self.home(line).set, line).expect("the L3 is inclusive");
+            *self.l3.state_mut(slot) = l2::DIRTY;
+        }
+        dirty
+    }
+
+    /// Sets the tile's sticky bits from its signatures, and returns whether either is set.
+    #[inline]
+    fn update_sticky_bits(&mut self, tile: TileId, line: Line, entry: Entry) -> bool {
+        let [read, written] = self.signatures.tile_accessed(tile, line);
+        let (group, bit) = self.directory.bits_of(entry, tile);
+        group.sticky_readers = group.sticky_readers & !bit | if read { bit } else { 0 };
+        group.sticky_writers = group.sticky_writers & !bit | if written { bit } else { 0 };
+        read || written
+    }
+}

@@ -1,0 +1,343 @@
+//! Selective aborts: a victim takes with it only its children and the tasks that used its data.
+//!
+//! Memory is restored at once, so no task ever sees it half undone. What takes simulated time is the
+//! victim's claim on its commit-queue entry, and the access that is waiting for the rollback.
+
+use super::core::Activity;
+use super::entry::{Fate, Status};
+use super::execute::Reply;
+use super::{Event, Machine};
+use crate::caches::Request;
+use crate::ids::{Cycle, EntryId, TileId};
+use crate::observer::{Observation, Observer};
+use crate::stats::{AbortCause, Exception, Message};
+use crate::task::{Place, TaskId};
+use crate::virtual_time::VirtualTime;
+use crate::workload::{AccessKind, Memory, Workload};
+
+const ABORT_BYTES: usize = 4;
+const ABORT_REPLY_BYTES: usize = 2;
+
+/// A task that has been stopped, and whose writes are still in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Victim {
+    entry: EntryId,
+    /// When its tile learns of the abort.
+    start: Cycle,
+    /// From the end of its rollback to the end of the check that found it.
+    answer_cycles: Cycle,
+    /// The victim whose written line it used.
+    depends_on: Option<EntryId>,
+}
+
+impl<W: Workload, O: Observer> Machine<'_, W, O> {
+    /// Aborts one task, and those that depend on it, starting now.
+    pub(super) fn abort(
+        &mut self,
+        entry: EntryId,
+        cause: AbortCause,
+        fate: Fate,
+        memory: &mut dyn Memory,
+    ) {
+        self.condemn_now(entry, cause, fate);
+        self.roll_back(memory);
+    }
+
+    /// Aborts a task that must be irrevocable to go on.
+    #[cold]
+    pub(super) fn raise(
+        &mut self,
+        entry: EntryId,
+        exception: Exception,
+        workload: &mut W,
+    ) -> Option<Reply> {
+        self.ledger.stats.irrevocability_waits[exception] += 1;
+        self.abort(entry, AbortCause::Exception, Fate::Park, workload.memory());
+        None
+    }
+
+    /// Stops a task. [`roll_back`](Self::roll_back) must follow.
+    pub(super) fn condemn_now(&mut self, entry: EntryId, cause: AbortCause, fate: Fate) {
+        self.condemn(
+            Victim { entry, start: self.now(), answer_cycles: 0, depends_on: None },
+            cause,
+            fate,
+        );
+    }
+
+    /// Stops those of `accessors` that are later than `time`, found by a check that began at `start`.
+    pub(super) fn condemn_later_accessors(
+        &mut self,
+        time: VirtualTime,
+        request: &Request,
+        start: Cycle,
+        depends_on: Option<EntryId>,
+    ) {
+        let filter_cycles = self.config.speculation.check_cycles;
+        let (mut last_tile, mut rank) = (request.tile, 0);
+        for index in 0..self.accessors.len() {
+            let accessor = self.accessors[index];
+            let (entry, tile) = (accessor.entry, self.entries[accessor.entry].tile);
+            // A tile compares its matches' times one a cycle.
+            rank = if std::mem::replace(&mut last_tile, tile) == tile { rank + 1 } else { 1 };
+            if self.entries[entry].time <= time {
+                continue;
+            }
+            let cause = match depends_on {
+                _ if !self.caches.signatures.truly_conflicts(entry, request.line, request.kind) => {
+                    AbortCause::FalsePositive
+                }
+                Some(_) => AbortCause::Cascade,
+                None => Self::conflict_cause(request.kind, accessor.wrote),
+            };
+            let distance = self.check_distance(request.tile, tile);
+            let start = start + filter_cycles + distance + (rank - 1);
+            self.condemn(
+                Victim { entry, start, answer_cycles: distance + 1 + filter_cycles, depends_on },
+                cause,
+                Fate::Requeue,
+            );
+        }
+    }
+
+    /// A typical latency between a checker and a victim: across a tile, or across the mesh.
+    fn check_distance(&self, checker: TileId, victim: TileId) -> Cycle {
+        let across_tile = (self.geometry.cores_of(checker).len() - 1).isqrt() as Cycle + 1;
+        if checker == victim {
+            across_tile
+        } else {
+            2 + (self.geometry.width / 2 * 2) as Cycle * self.config.mesh.hop_cycles
+        }
+    }
+
+    fn condemn(&mut self, victim: Victim, cause: AbortCause, fate: Fate) {
+        let entry = victim.entry;
+        if fate != Fate::Park {
+            self.caches.signatures.clear(entry, AccessKind::Load);
+        }
+        let status = std::mem::replace(
+            &mut self.entries[entry].status,
+            Status::Aborting { fate, awaited: 1 },
+        );
+        match status {
+            Status::Aborting { fate: earlier_fate, awaited } => {
+                self.entries[entry].status =
+                    Status::Aborting { fate: fate.max(earlier_fate), awaited };
+                return;
+            }
+            Status::Parked => {
+                return self.wheel.schedule(victim.start + 1, Event::AbortProgress(entry));
+            }
+            Status::Running(core) => {
+                self.wheel.cancel(core);
+                self.end_stall(core);
+                self.tiles[self.cores[core].tile].stalled_senders.retain(|&other| other != core);
+                self.entries[entry].work = self.cores[core].take_work(self.wheel.now());
+                self.cores[core].activity = Activity::Flushing;
+                self.wheel
+                    .wake(core, (victim.start + self.config.core.flush_cycles).max(self.now() + 1));
+            }
+            Status::Finished => {}
+        }
+        let task = &mut self.tasks[self.entries[entry].task];
+        task.aborts = task.aborts.saturating_add(1);
+        self.ledger.abort(task.descriptor.function, cause, self.entries[entry].work);
+        let task = task.serial;
+        self.observe(Observation::Aborted { task, cause });
+        self.entries[entry].undo_start = victim.start;
+        self.victims.push(victim);
+    }
+
+    /// Undoes the condemned tasks and their dependants. Returns when the check that found them ends.
+    pub(super) fn roll_back(&mut self, memory: &mut dyn Memory) -> Cycle {
+        let mut next = 0;
+        while let Some(&victim) = self.victims.get(next) {
+            self.condemn_dependants(victim);
+            next += 1;
+        }
+
+        // Tasks write a line in virtual-time order, so undoing the latest first restores it.
+        let mut victims = std::mem::take(&mut self.victims);
+        victims.sort_by(|left, right| {
+            self.entries[right.entry].time.cmp(&self.entries[left.entry].time)
+        });
+        let mut answered = self.now() + 1;
+        for victim in victims.drain(..) {
+            let done = self.undo(victim.entry, memory).max(self.now() + 1);
+            self.wheel.schedule(done, Event::AbortProgress(victim.entry));
+            self.abort_children(victim);
+            self.last_progress = self.last_progress.max(done);
+            let waiting = victim
+                .depends_on
+                .map_or(&mut answered, |entry| &mut self.entries[entry].undo_start);
+            *waiting = (done + victim.answer_cycles).max(*waiting);
+        }
+        self.victims = victims;
+        answered
+    }
+
+    /// Checks each line that the victim wrote, as a store at its time would.
+    fn condemn_dependants(&mut self, Victim { entry, start, .. }: Victim) {
+        for index in 0..self.caches.signatures.lines(entry, AccessKind::Store).len() {
+            let request = self.rollback_request(entry, index, start);
+            self.find_accessors(
+                request.tile,
+                request.line,
+                self.caches.signatures.key(request.line),
+                request.kind,
+                true,
+            );
+            self.condemn_later_accessors(
+                self.entries[entry].time.clone(),
+                &request,
+                start,
+                Some(entry),
+            );
+        }
+    }
+
+    /// The task unit gets each written line into its L2, and then restores one log entry a cycle.
+    fn undo(&mut self, entry: EntryId, memory: &mut dyn Memory) -> Cycle {
+        let mut done = self.entries[entry].undo_start;
+        for index in 0..self.caches.signatures.lines(entry, AccessKind::Store).len() {
+            let request = self.rollback_request(entry, index, done);
+            let lookup = self.caches.look_up_permission(&request);
+            self.find_accessors(
+                request.tile,
+                request.line,
+                self.caches.signatures.key(request.line),
+                request.kind,
+                lookup.global,
+            );
+            done = self.caches.write_in_l2(
+                &request,
+                lookup,
+                self.latest_remote_accessor(request.tile).as_ref(),
+            );
+        }
+        done += self.entries[entry].logged_words;
+        self.restore_memory(entry, memory);
+        done
+    }
+
+    pub(super) fn restore_memory(&mut self, entry: EntryId, memory: &mut dyn Memory) {
+        #[cfg(test)]
+        self.sabotage.maybe_skip_rollback(&mut self.entries[entry].undo_log);
+        for undo in self.entries[entry].undo_log.iter().rev() {
+            memory.swap(undo.address, undo.size, undo.old_value);
+        }
+        self.entries[entry].clear_undo_log();
+        self.caches.signatures.clear(entry, AccessKind::Store);
+    }
+
+    fn rollback_request(&self, entry: EntryId, index: usize, start: Cycle) -> Request {
+        let line = self.caches.signatures.lines(entry, AccessKind::Store)[index];
+        Request {
+            tile: self.entries[entry].tile,
+            line,
+            kind: AccessKind::Store,
+            speculative: true,
+            start,
+        }
+    }
+
+    /// Sends one abort a cycle. A child that is still held in the send buffer needs none.
+    fn abort_children(&mut self, Victim { entry, start, .. }: Victim) {
+        let tile = self.entries[entry].tile;
+        let mut sent = 0;
+        for index in 0..self.entries[entry].children.len() {
+            let child = self.entries[entry].children[index];
+            if self.tiles[tile].send_buffer.holds_back(child) {
+                self.destroy_buffered(child, tile);
+            } else {
+                sent += 1;
+                let arrival = self.caches.mesh.send(
+                    Message::Abort,
+                    ABORT_BYTES,
+                    tile,
+                    self.tasks[child].tile,
+                    start + Cycle::from(sent),
+                );
+                self.wheel.schedule(arrival, Event::AbortChild { child, parent: entry });
+            }
+        }
+        self.entries[entry].children.clear();
+        if let Status::Aborting { awaited, .. } = &mut self.entries[entry].status {
+            *awaited += sent;
+        }
+    }
+
+    pub(super) fn abort_child(&mut self, child: TaskId, parent: EntryId, workload: &mut W) {
+        let (tile, parent_tile) = (self.tasks[child].tile, self.entries[parent].tile);
+        let acknowledged = self.caches.mesh.send(
+            Message::AbortReply,
+            ABORT_REPLY_BYTES,
+            tile,
+            parent_tile,
+            self.now() + 1,
+        );
+        self.wheel.schedule(acknowledged, Event::AbortProgress(parent));
+        match self.tasks[child].place {
+            Place::Buffered => self.destroy_buffered(child, parent_tile),
+            Place::Idle => {
+                self.tiles[tile].idle.remove(child, &self.tasks);
+                self.tiles[tile].tied -= 1;
+                self.tasks.remove(child);
+                self.offer_work(tile, workload);
+            }
+            Place::CommitQueue(entry) => {
+                self.abort(entry, AbortCause::Parent, Fate::Destroy, workload.memory())
+            }
+            Place::Requeuing => unreachable!("requeuers have no parent"),
+        }
+    }
+
+    pub(super) fn continue_abort(&mut self, entry: EntryId, workload: &mut W) {
+        let Status::Aborting { fate, awaited } = &mut self.entries[entry].status else {
+            unreachable!("an abort ends only here")
+        };
+        *awaited -= 1;
+        if *awaited > 0 {
+            return;
+        }
+        let fate = *fate;
+        self.undo_allocations(entry);
+        self.entries[entry].clear();
+        let (task, tile) = (self.entries[entry].task, self.entries[entry].tile);
+        match fate {
+            Fate::Park => {
+                self.entries[entry].status = Status::Parked;
+                self.promote_if_earliest(entry, workload);
+            }
+            Fate::Requeue => self.requeue(entry, workload),
+            Fate::Destroy => {
+                self.vacate(entry);
+                self.tiles[tile].tied -= 1;
+                self.tasks.remove(task);
+                self.offer_work(tile, workload);
+            }
+        }
+    }
+
+    /// Moves a task that has been undone from the commit queue back among the idle.
+    pub(super) fn requeue(&mut self, entry: EntryId, workload: &mut W) {
+        let (task, tile) = (self.entries[entry].task, self.entries[entry].tile);
+        self.vacate(entry);
+        // The earliest task keeps its tiebreaker, or equal timestamps could abort each other for ever.
+        let time = &self.tasks[task].time;
+        if self.config.dispatch.clear_tiebreaker_on_abort
+            && self.local_virtual_time(tile).is_some_and(|earliest| earliest < time)
+        {
+            self.tasks[task].time.tiebreaker = VirtualTime::UNASSIGNED;
+        }
+        self.make_idle(task, workload);
+    }
+
+    /// Takes an entry out of its commit queue.
+    pub(super) fn vacate(&mut self, entry: EntryId) {
+        let tile = &mut self.tiles[self.entries[entry].tile];
+        let position = tile.commit_queue.iter().rposition(|&other| other == entry);
+        tile.commit_queue.remove(position.expect("the entry is in use"));
+        self.recycle_entry(entry);
+    }
+}

@@ -1,0 +1,305 @@
+//! Loads and stores: eager versioning, and eager conflict detection filtered through the caches.
+//!
+//! A load aborts every later writer of its line, and a store every later reader and writer. Stores
+//! write in place, so a later task simply sees an earlier one's uncommitted data.
+
+use swarmsim_abi::LINE_BYTES;
+
+use super::entry::Undo;
+use super::execute::Reply;
+use super::{FIRST_CORE, Machine};
+use crate::caches::{Buffer, CheckResult, Request};
+use crate::ids::{CoreId, Cycle, EntryId, Line, TileId};
+use crate::observer::{Access, Observation, Observer};
+use crate::signatures::Key;
+use crate::stats::{AbortCause, Exception};
+use crate::workload::{AccessKind, Fault, Memory, Workload};
+
+/// An undo-log entry is 16 bytes.
+const LOG_ENTRIES_PER_LINE: u64 = 4;
+
+/// What an access touches, and how.
+#[derive(Clone, Copy, Debug)]
+struct Span {
+    kind: AccessKind,
+    address: u64,
+    size: u8,
+}
+
+impl Span {
+    #[inline]
+    fn last(self) -> u64 {
+        self.address + (u64::from(self.size) - 1)
+    }
+
+    /// The address of its second line, if it has two.
+    #[inline]
+    fn second_line(self) -> Option<u64> {
+        (self.address % LINE_BYTES + u64::from(self.size) > LINE_BYTES).then(|| self.last())
+    }
+}
+
+/// Whose memory a task's access touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Space {
+    Shared,
+    /// Neither checked nor logged.
+    OwnStack,
+}
+
+impl<W: Workload, O: Observer> Machine<'_, W, O> {
+    #[inline]
+    pub(super) fn access_from_main(
+        &mut self,
+        kind: AccessKind,
+        address: u64,
+        size: u8,
+        value: u64,
+        workload: &mut W,
+    ) -> Option<Reply> {
+        let span = Span { kind, address, size };
+        let memory = workload.memory();
+        let value = match kind {
+            AccessKind::Load => memory.load(address, size),
+            AccessKind::Store => memory.can_store(address, size).then_some(value),
+        };
+        let Some(value) = value else {
+            return self.fault(FIRST_CORE, Fault::bad_access(kind, address), workload);
+        };
+        self.observe_access(FIRST_CORE, span, value, memory);
+        if kind == AccessKind::Store && memory.swap(address, size, value).is_none() {
+            return self.fault(FIRST_CORE, Fault::bad_access(kind, address), workload);
+        }
+        Some(Reply { value, done: self.time_unchecked(FIRST_CORE, span) })
+    }
+
+    #[inline]
+    pub(super) fn load(
+        &mut self,
+        core: CoreId,
+        address: u64,
+        size: u8,
+        workload: &mut W,
+    ) -> Option<Reply> {
+        let span = Span { kind: AccessKind::Load, address, size };
+        let Some(mut value) = workload.memory().load(address, size) else {
+            return self.refuse(core, span, workload);
+        };
+        let done = match self.space(core, span) {
+            Some(Space::OwnStack) => self.time_unchecked(core, span),
+            Some(Space::Shared) => {
+                let aborts = self.ledger.stats.tasks.aborted;
+                let done = self.track(core, span, workload.memory());
+                if self.ledger.stats.tasks.aborted != aborts {
+                    value = workload
+                        .memory()
+                        .load(address, size)
+                        .expect("a rollback changes no mapping");
+                }
+                done
+            }
+            None => return self.refuse(core, span, workload),
+        };
+        self.observe_access(core, span, value, workload.memory());
+        Some(Reply { value, done })
+    }
+
+    #[inline]
+    pub(super) fn store(
+        &mut self,
+        core: CoreId,
+        address: u64,
+        size: u8,
+        value: u64,
+        workload: &mut W,
+    ) -> Option<Reply> {
+        let span = Span { kind: AccessKind::Store, address, size };
+        let space =
+            workload.memory().can_store(address, size).then(|| self.space(core, span)).flatten();
+        let Some(space) = space else { return self.refuse(core, span, workload) };
+        let logger = self.cores[core].entry().filter(|_| space == Space::Shared);
+        if let Some(entry) = logger
+            && self.log_is_full(entry)
+        {
+            return self.raise(entry, Exception::LogFull, workload);
+        }
+        let done = match space {
+            Space::OwnStack => self.time_unchecked(core, span),
+            Space::Shared => self.track(core, span, workload.memory()),
+        };
+        self.observe_access(core, span, value, workload.memory());
+        let Some(old_value) = workload.memory().swap(address, size, value) else {
+            return self.refuse(core, span, workload);
+        };
+        if let Some(entry) = logger {
+            self.log(core, entry, Undo { address, old_value, size });
+        }
+        Some(Reply { value: 0, done })
+    }
+
+    #[inline]
+    pub(super) fn log_is_full(&self, entry: EntryId) -> bool {
+        self.entries[entry].log_entries() >= self.config.speculation.max_log_entries
+    }
+
+    /// The log is written through the L1, where it takes up space but stalls nothing.
+    #[inline]
+    fn log(&mut self, core: CoreId, entry: EntryId, undo: Undo) {
+        // Logs are interleaved a line at a time; an odd stride spreads a long one over the cache's sets.
+        let stride = self.entries.len() as u64 + 1;
+        let log = &mut self.entries[entry];
+        log.undo_log.push(undo);
+        let lines_before = log.logged_words.div_ceil(LOG_ENTRIES_PER_LINE);
+        log.logged_words += (undo.address % 8 + u64::from(undo.size)).div_ceil(8);
+        if log.logged_words.div_ceil(LOG_ENTRIES_PER_LINE) > lines_before {
+            let line = Buffer::UndoLogs.line(lines_before * stride + entry.index() as u64);
+            self.caches.access_unchecked(core, line, AccessKind::Store, self.wheel.now());
+        }
+    }
+
+    /// `None` if the access touches another core's stack.
+    #[inline]
+    fn space(&self, core: CoreId, span: Span) -> Option<Space> {
+        match (self.layout.stack_owner(span.address), self.layout.stack_owner(span.last())) {
+            (None, None) => Some(Space::Shared),
+            (Some(first), Some(last)) if first == core.index() && last == first => {
+                Some(Space::OwnStack)
+            }
+            _ => None,
+        }
+    }
+
+    #[cold]
+    fn refuse(&mut self, core: CoreId, span: Span, workload: &mut W) -> Option<Reply> {
+        let mut fault = Fault::bad_access(span.kind, span.address);
+        if self.layout.stack_owner(span.address).is_some_and(|owner| owner != core.index()) {
+            fault.cause += ", on another core's stack (the task overflowed its own, or was given a pointer to a local variable)";
+        }
+        self.fault(core, fault, workload)
+    }
+
+    #[inline]
+    fn observe_access(
+        &mut self,
+        core: CoreId,
+        Span { kind, address, size }: Span,
+        value: u64,
+        memory: &W::Memory,
+    ) {
+        self.observe(Observation::Accessed {
+            access: Access { core: core.index(), kind, address, size, value },
+            memory,
+        });
+    }
+
+    #[inline]
+    fn time_unchecked(&mut self, core: CoreId, span: Span) -> Cycle {
+        let done = self.caches.access_unchecked(
+            core,
+            self.lines.line(span.address),
+            span.kind,
+            self.wheel.now(),
+        );
+        span.second_line().map_or(done, |address| {
+            self.caches.access_unchecked(core, self.lines.line(address), span.kind, done)
+        })
+    }
+
+    /// Resolves the access's conflicts, records it, and returns when it is done.
+    #[inline]
+    fn track(&mut self, core: CoreId, span: Span, memory: &mut W::Memory) -> Cycle {
+        let (mut address, mut next, mut done) = (span.address, span.second_line(), self.now());
+        loop {
+            let line = self.lines.line(address);
+            let key = self.caches.signatures.key(line);
+            if self.caches.hit_checked(core, line, span.kind) {
+                self.ledger.stats.checks.filtered += 1;
+            } else {
+                done = self.check_and_fetch(core, line, key, span.kind, done, memory);
+            }
+            // An irrevocable task records nothing: no earlier task is left to conflict with it.
+            if let Some(entry) = self.cores[core].entry() {
+                self.caches.signatures.insert(entry, key, span.kind);
+            }
+            let Some(second) = next.take() else { return done };
+            address = second;
+        }
+    }
+
+    /// The access takes the longer of its check and its fetch.
+    fn check_and_fetch(
+        &mut self,
+        core: CoreId,
+        line: Line,
+        key: Key,
+        kind: AccessKind,
+        start: Cycle,
+        memory: &mut W::Memory,
+    ) -> Cycle {
+        let tile = self.cores[core].tile;
+        let request =
+            Request { tile, line, kind, speculative: self.cores[core].entry().is_some(), start };
+        let mut checked = start;
+        loop {
+            let lookup = self.caches.look_up(&request, &self.cores[core].frame.time, &self.gvt);
+            self.find_accessors(tile, line, key, kind, lookup.global);
+            #[cfg(test)]
+            self.sabotage.maybe_drop_check(&mut self.accessors, |accessor| {
+                self.entries[accessor.entry].time > self.cores[core].frame.time
+            });
+
+            let time = &self.cores[core].frame.time;
+            if self.accessors.iter().any(|accessor| self.entries[accessor.entry].time > *time) {
+                // Their rollback goes through the caches, so the lookup must then be made again.
+                self.condemn_later_accessors(time.clone(), &request, checked, None);
+                checked = self.roll_back(memory);
+                continue;
+            }
+
+            let checks = &mut self.ledger.stats.checks;
+            *if lookup.global { &mut checks.global } else { &mut checks.tile } += 1;
+            let quiet = self.accessors.is_empty() && (lookup.global || !lookup.has_canary);
+            let result = CheckResult { canary: self.latest_remote_accessor(tile), quiet };
+            if checked == start {
+                checked += self.config.speculation.check_cycles + self.accessors.len() as Cycle;
+            }
+            return self.caches.fill_checked(core, &request, lookup, &result).max(checked);
+        }
+    }
+
+    /// Fills `accessors` with the tasks whose signatures conflict, tile by tile.
+    #[inline]
+    pub(super) fn find_accessors(
+        &mut self,
+        tile: TileId,
+        line: Line,
+        key: Key,
+        kind: AccessKind,
+        global: bool,
+    ) {
+        self.accessors.clear();
+        self.caches.signatures.find(tile, key, kind, &mut self.accessors);
+        if global {
+            self.checked_tiles.clear();
+            self.caches.tiles_to_check(line, kind, tile, &mut self.checked_tiles);
+            for &other in &self.checked_tiles {
+                self.caches.signatures.find(other, key, kind, &mut self.accessors);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn latest_remote_accessor(&self, tile: TileId) -> Option<crate::VirtualTime> {
+        let entries = self.accessors.iter().map(|accessor| &self.entries[accessor.entry]);
+        entries.filter(|entry| entry.tile != tile).map(|entry| &entry.time).max().cloned()
+    }
+
+    /// What the conflict between an access of `kind` and a later task's earlier access is called.
+    pub(super) fn conflict_cause(kind: AccessKind, victim_wrote: bool) -> AbortCause {
+        match (kind, victim_wrote) {
+            (AccessKind::Load, _) => AbortCause::WriteAfterRead,
+            (AccessKind::Store, true) => AbortCause::WriteAfterWrite,
+            (AccessKind::Store, false) => AbortCause::ReadAfterWrite,
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! Which task a free core takes, and which running or finished task gives way to an earlier one.
+
+use super::Machine;
+use super::core::Activity;
+use super::entry::{Fate, Status};
+use super::execute::Reply;
+use super::frame::Frame;
+use crate::config::Admission;
+use crate::ids::{CoreId, EntryId, TileId};
+use crate::observer::{Observation, Observer};
+use crate::stats::{AbortCause, Exception, Stall};
+use crate::task::{Class, Place, Task, TaskId};
+use crate::virtual_time::VirtualTime;
+use crate::workload::{EnqueueFlags, TaskDescriptor, ThreadId, Workload};
+
+/// Why a free core got nothing: a stall, or `None` for lack of work.
+type Refusal = Option<Stall>;
+
+impl<W: Workload, O: Observer> Machine<'_, W, O> {
+    /// Gives the tile's free cores whatever they may run.
+    #[inline]
+    pub(super) fn offer_work(&mut self, tile: TileId, workload: &mut W) {
+        while let Some(core) = self.tiles[tile].first_free_core() {
+            self.tiles[tile].settle(self.wheel.now(), &mut self.ledger);
+            match self.dispatch(tile, core, workload) {
+                Ok(()) => self.tiles[tile].set_free(core, false),
+                Err(refusal) => return self.tiles[tile].set_stall(refusal),
+            }
+        }
+    }
+
+    /// Marks the core free. Its cycles must have been charged.
+    #[inline]
+    pub(super) fn release_core(&mut self, core: CoreId) {
+        self.cores[core].activity = Activity::Free;
+        let tile = &mut self.tiles[self.cores[core].tile];
+        tile.settle(self.wheel.now(), &mut self.ledger);
+        tile.set_free(core, true);
+    }
+
+    #[inline]
+    pub(super) fn free_core(&mut self, core: CoreId, workload: &mut W) {
+        self.release_core(core);
+        self.offer_work(self.cores[core].tile, workload);
+    }
+
+    /// Queues a task that has arrived or been undone.
+    #[inline]
+    pub(super) fn make_idle(&mut self, task: TaskId, workload: &mut W) {
+        let tile = self.tasks[task].tile;
+        self.tiles[tile].idle.insert(task, &mut self.tasks);
+        if self.tiles[tile].first_free_core().is_some() {
+            self.offer_work(tile, workload);
+        } else {
+            self.seize_core(task, workload);
+        }
+    }
+
+    /// A task that precedes every running task of its tile aborts the latest of them.
+    #[inline]
+    pub(super) fn seize_core(&mut self, task: TaskId, workload: &mut W) {
+        let task = &self.tasks[task];
+        let mut latest: Option<(&VirtualTime, EntryId)> = None;
+        for core in self.geometry.cores_of(task.tile) {
+            // Any other activity counts as earliest of all, or is about to free its core.
+            let Some(entry) = self.cores[core].entry() else { return };
+            let time = &self.cores[core].frame.time;
+            if *time < task.time {
+                return;
+            }
+            latest = latest.max(Some((time, entry)));
+        }
+        let can_run =
+            task.class() != Class::Requeuer || self.requeuer_obstacle(task.tile, true).is_none();
+        if let Some((_, entry)) = latest.filter(|_| can_run) {
+            self.abort(entry, AbortCause::CoresFull, Fate::Requeue, workload.memory());
+        }
+    }
+
+    #[inline]
+    fn dispatch(&mut self, tile: TileId, core: CoreId, workload: &mut W) -> Result<(), Refusal> {
+        self.cores[core].since = self.now();
+        if self.wants_spiller(tile) {
+            self.start_spiller(core);
+            return Ok(());
+        }
+        let head = &self.tasks[self.tiles[tile].idle.head().ok_or(None)?];
+        let irrevocable = self.can_start_irrevocably(head);
+        if !irrevocable && self.is_throttled(head) {
+            return Err(Some(Stall::Throttled));
+        }
+
+        let (position, task) = self.first_eligible(tile)?;
+        if self.tasks[task].class() == Class::Requeuer {
+            self.tiles[tile].idle.remove_at(position, &self.tasks);
+            self.start_requeuer(core, task);
+        } else if irrevocable && position == 0 {
+            self.tiles[tile].idle.remove_at(position, &self.tasks);
+            self.start_task(core, task, Activity::Irrevocable, workload);
+        } else if self.never_speculates() {
+            return Err(None);
+        } else {
+            let entry = self.claim_entry(task, workload)?;
+            self.tiles[tile].idle.remove_at(position, &self.tasks);
+            self.start_task(core, task, Activity::Speculative(entry), workload);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn never_speculates(&self) -> bool {
+        self.config.cores == 1 && !self.config.dispatch.speculate_on_one_core
+    }
+
+    #[inline]
+    fn can_start_irrevocably(&self, head: &Task<W::Arguments>) -> bool {
+        if self.never_speculates() {
+            // An earlier task may still be on its way to the queue.
+            return self.local_virtual_time(head.tile) == Some(&head.time)
+                && self.backlog.earliest().is_none_or(|task| head.time <= task.time());
+        }
+        head.time == self.gvt && !head.is_tied()
+    }
+
+    /// The more often the head has aborted, the fewer speculative tasks may precede it.
+    #[inline]
+    fn is_throttled(&self, head: &Task<W::Arguments>) -> bool {
+        if head.aborts == 0 || !self.config.dispatch.throttle {
+            return false;
+        }
+        let tile = &self.tiles[head.tile];
+        let allowed = (16 - usize::from(head.aborts.min(14))) * tile.limits.commit_queue / 16;
+        tile.commit_queue.get(allowed).is_some_and(|&entry| self.entries[entry].time < head.time)
+    }
+
+    #[inline]
+    fn first_eligible(&self, tile: TileId) -> Result<(usize, TaskId), Refusal> {
+        let mut refusal = None;
+        for (position, id) in self.tiles[tile].idle.iter().enumerate() {
+            let task = &self.tasks[id];
+            let obstacle = match task.class() {
+                Class::Requeuer => self.requeuer_obstacle(tile, position == 0),
+                _ => self.waits_for_same_hint(task).then_some(Stall::SameHint),
+            };
+            if obstacle.is_none() {
+                return Ok((position, id));
+            }
+            refusal = refusal.or(obstacle);
+        }
+        Err(refusal)
+    }
+
+    /// Tasks with the same hint are likely to conflict, so a task waits for an earlier one to finish.
+    #[inline]
+    fn waits_for_same_hint(&self, task: &Task<W::Arguments>) -> bool {
+        let serialises = |flags: EnqueueFlags| !flags.contains(EnqueueFlags::NONSERIALHINT);
+        let blocks = |core: CoreId| {
+            let frame = &self.cores[core].frame;
+            frame.hint == task.descriptor.hint
+                && self.cores[core].runs_task()
+                && serialises(frame.flags)
+                && frame.time <= task.time
+        };
+        self.config.dispatch.serialize_hints
+            && serialises(task.descriptor.flags)
+            && self.geometry.cores_of(task.tile).any(blocks)
+    }
+
+    /// Takes a commit-queue entry. If there is none, an early enough task aborts the latest, and waits.
+    #[inline]
+    fn claim_entry(&mut self, task: TaskId, workload: &mut W) -> Result<EntryId, Refusal> {
+        let tile = &mut self.tiles[self.tasks[task].tile];
+        if let Some(entry) = tile.free_entries.pop() {
+            return Ok(entry);
+        }
+        let queue = &tile.commit_queue;
+        let latest = queue[queue.len() - 1];
+        let rival = match self.config.dispatch.commit_queue_admits {
+            Admission::Latest => latest,
+            Admission::Median => queue[queue.len() / 2],
+            Admission::Earliest => queue[0],
+        };
+        if self.tasks[task].time < self.entries[rival].time {
+            self.abort(latest, AbortCause::CommitQueueFull, Fate::Requeue, workload.memory());
+        }
+        Err(Some(Stall::CommitQueueFull))
+    }
+
+    #[inline]
+    fn start_task(&mut self, core: CoreId, id: TaskId, activity: Activity, workload: &mut W) {
+        if self.tasks[id].time.tiebreaker == VirtualTime::UNASSIGNED {
+            self.tasks[id].time.tiebreaker = self.fresh_tiebreaker();
+        }
+        let task = &mut self.tasks[id];
+        if task.time < self.cores[core].frame.time {
+            self.caches.uncheck_l1(core);
+        }
+        let (frame, descriptor) =
+            (Frame::new(task.time.clone(), task.serial, &task.descriptor), task.descriptor);
+        if let Activity::Speculative(entry) = activity {
+            task.place = Place::CommitQueue(entry);
+            let queue = &mut self.tiles[task.tile].commit_queue;
+            let position = queue
+                .iter()
+                .rposition(|&other| self.entries[other].time < task.time)
+                .map_or(0, |earlier| earlier + 1);
+            queue.insert(position, entry);
+            let entry = &mut self.entries[entry];
+            (entry.time, entry.task, entry.status) = (task.time.clone(), id, Status::Running(core));
+        } else {
+            self.tasks.remove(id);
+        }
+        self.enter_task(core, frame, &descriptor, activity, workload);
+        self.observe_start(core, descriptor.arguments.as_ref(), workload);
+
+        match activity {
+            Activity::Speculative(entry) if descriptor.flags.contains(EnqueueFlags::CANTSPEC) => {
+                self.raise(entry, Exception::CannotSpeculate, workload);
+            }
+            _ => self.resume(
+                core,
+                Reply { value: 0, done: self.now() + self.config.core.dequeue_cycles },
+                workload,
+            ),
+        }
+    }
+
+    #[inline]
+    pub(super) fn enter_task(
+        &mut self,
+        id: CoreId,
+        frame: Frame,
+        task: &TaskDescriptor<W::Arguments>,
+        activity: Activity,
+        workload: &mut W,
+    ) {
+        let core = &mut self.cores[id];
+        (core.frame, core.activity, core.thread) = (frame, activity, ThreadId::of_core(id.index()));
+        workload.start_task(core.thread, task);
+    }
+
+    #[inline]
+    pub(super) fn observe_start(&mut self, id: CoreId, arguments: &[u64], workload: &mut W) {
+        let (core, now) = (id.index(), self.now());
+        let Frame { serial, time, function, .. } = &self.cores[id].frame;
+        self.observer.observe(
+            now,
+            Observation::Started { core, task: *serial, time, function: *function, arguments },
+        );
+        if self.cores[id].activity == Activity::Irrevocable {
+            self.observe(Observation::Promoted { core, memory: workload.memory() });
+        }
+    }
+}

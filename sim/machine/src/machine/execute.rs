@@ -1,0 +1,230 @@
+//! The simple core: one instruction a cycle, stalling for every op until it is done.
+
+use super::core::Activity;
+use super::entry::Status;
+use super::{FIRST_CORE, Machine};
+use crate::ids::{CoreId, Cycle};
+use crate::observer::{Observation, Observer};
+use crate::stats::{Exception, Stall};
+use crate::workload::{AccessKind, Fault, NoTracer, Op, Query, Workload};
+
+/// The result of an op. Without one, the thread does not go on, or not yet.
+#[derive(Clone, Copy, Debug)]
+pub struct Reply {
+    pub value: u64,
+    /// When the next instruction can start.
+    pub done: Cycle,
+}
+
+impl<W: Workload, O: Observer> Machine<'_, W, O> {
+    #[inline]
+    pub(super) fn step_core(&mut self, core: CoreId, workload: &mut W) {
+        match self.cores[core].activity {
+            Activity::Speculative(_) | Activity::Irrevocable => {
+                if let Some(reply) = self.perform(core, workload) {
+                    self.resume(core, reply, workload);
+                }
+            }
+            Activity::Main => self.run_main(workload),
+            Activity::Flushing => {
+                self.charge_activity(core);
+                self.free_core(core, workload);
+            }
+            Activity::Spiller { batch } => self.step_spiller(core, batch, workload),
+            Activity::Requeuer { task, restored } => {
+                self.step_requeuer(core, task, restored, workload)
+            }
+            Activity::Free => unreachable!("a free core is never scheduled"),
+        }
+    }
+
+    /// Nothing else is scheduled while the main thread runs, so it need not pass through the wheel.
+    fn run_main(&mut self, workload: &mut W) {
+        loop {
+            let reply = match self.cores[FIRST_CORE].op {
+                Op::Load { address, size } => {
+                    self.access_from_main(AccessKind::Load, address, size, 0, workload)
+                }
+                Op::Store { address, size, value } => {
+                    self.access_from_main(AccessKind::Store, address, size, value, workload)
+                }
+                _ => self.perform(FIRST_CORE, workload),
+            };
+            let Some(reply) = reply else { return };
+            let due = self.run_ahead(FIRST_CORE, reply, workload);
+            if due > self.next_checkpoint {
+                return self.wheel.wake(FIRST_CORE, due);
+            }
+            self.move_to(due);
+        }
+    }
+
+    /// Gives the core's thread its reply, and schedules its next op.
+    #[inline]
+    pub(super) fn resume(&mut self, core: CoreId, reply: Reply, workload: &mut W) {
+        let due = self.run_ahead(core, reply, workload);
+        self.wheel.wake(core, due);
+    }
+
+    /// Returns the cycle at which the thread's next op takes effect.
+    #[inline]
+    fn run_ahead(&mut self, core: CoreId, reply: Reply, workload: &mut W) -> Cycle {
+        let core = &mut self.cores[core];
+        let step =
+            workload.advance(core.thread, reply.value, self.options.run_ahead, &mut NoTracer);
+        core.instructions += u64::from(core.step_instructions);
+        (core.op, core.step_start, core.step_instructions) =
+            (step.op, reply.done, step.instructions);
+        let finishing =
+            if matches!(step.op, Op::Finish { .. }) { self.config.core.finish_cycles } else { 0 };
+        reply.done + Cycle::from(step.instructions) + finishing
+    }
+
+    #[inline]
+    fn perform(&mut self, core: CoreId, workload: &mut W) -> Option<Reply> {
+        match self.cores[core].op {
+            Op::Load { address, size } => self.load(core, address, size, workload),
+            Op::Store { address, size, value } => self.store(core, address, size, value, workload),
+            Op::Enqueue if self.cores[core].runs_task() => self.enqueue_from_task(core, workload),
+            Op::Finish { flags } if self.cores[core].runs_task() => {
+                self.finish(core, flags, workload);
+                None
+            }
+            Op::RunTasks if !self.cores[core].runs_task() => {
+                self.charge_activity(core);
+                self.release_core(core);
+                self.start_tasks();
+                None
+            }
+            op => self.serve(core, op, workload),
+        }
+    }
+
+    /// The ops that mean the same whether or not the clock is running.
+    pub(super) fn serve(&mut self, core: CoreId, op: Op, workload: &mut W) -> Option<Reply> {
+        let mut value = 0;
+        match op {
+            Op::Pause => {}
+            Op::Enqueue => return self.enqueue_to_backlog(core, workload),
+            Op::Allocate { bytes, alignment } => {
+                return self.allocate(core, bytes, alignment, workload);
+            }
+            Op::Free { address } => return self.free(core, address, workload),
+            Op::Effect(kind) => return self.perform_effect(core, kind, workload),
+            Op::BlockSize { address } => {
+                value = self.heap.block(address).map_or(0, |block| block.end - block.start)
+            }
+            Op::Query(query) => value = self.answer(core, query),
+            Op::Deepen { max_timestamp } => {
+                let serial = self.fresh_tiebreaker();
+                if let Err(fault) = self.cores[core].frame.deepen(serial, max_timestamp) {
+                    return self.fault(core, fault, workload);
+                }
+            }
+            Op::Undeepen => self.cores[core].frame.undeepen(),
+            Op::Heartbeat => match self.cores[core].entry() {
+                Some(entry) => self.entries[entry].heartbeats += 1,
+                None => self.ledger.stats.heartbeats += u64::from(self.is_timed()),
+            },
+            Op::RunTasks | Op::Finish { .. } => {
+                let cause = if op == Op::RunTasks {
+                    "run was called inside a task"
+                } else {
+                    "the main thread tried to finish a task"
+                };
+                return self.fault(
+                    core,
+                    Fault { signal: Fault::ILLEGAL_INSTRUCTION, cause: cause.to_owned() },
+                    workload,
+                );
+            }
+            Op::Load { .. } | Op::Store { .. } => {
+                unreachable!("each mode performs its own accesses")
+            }
+        }
+        Some(Reply { value, done: self.now() })
+    }
+
+    fn answer(&self, core: CoreId, query: Query) -> u64 {
+        match query {
+            Query::Timestamp => self.cores[core].frame.timestamp(),
+            Query::SuperTimestamp => self.cores[core].frame.super_timestamp(),
+            Query::ThreadId => core.index() as u64,
+            Query::ThreadCount => self.geometry.core_count() as u64,
+            Query::TileId => self.cores[core].tile.index() as u64,
+            Query::TileCount => self.geometry.tile_count() as u64,
+        }
+    }
+
+    #[inline]
+    fn finish(&mut self, core: CoreId, flags: u8, workload: &mut W) {
+        let now = self.now();
+        if let Some(entry) = self.cores[core].entry() {
+            let entry = &mut self.entries[entry];
+            (entry.status, entry.work, entry.flags) =
+                (Status::Finished, self.cores[core].take_work(now), flags);
+        } else {
+            self.charge_activity(core);
+            self.last_progress = now;
+            if flags != 0 {
+                workload.commit_flags(flags);
+            }
+        }
+        self.observe(Observation::Finished { core: core.index() });
+        self.free_core(core, workload);
+    }
+
+    /// Parks a speculative task, whose fault may come from stale data. Any other's ends the program.
+    #[cold]
+    pub(super) fn fault(&mut self, core: CoreId, fault: Fault, workload: &mut W) -> Option<Reply> {
+        if let Some(entry) = self.cores[core].entry() {
+            return self.raise(entry, Exception::Fault, workload);
+        }
+        let core = &self.cores[core];
+        let task = core.runs_task().then(|| {
+            format!(
+                "in task {} at {}",
+                workload.function_name(core.frame.function),
+                core.frame.time
+            )
+        });
+        let place = [workload.position(core.thread), task]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(", ");
+        self.end(Ok(crate::Ending::Faulted { fault, place }), workload);
+        None
+    }
+
+    /// Charges the core's cycles so far, unless they are a speculative task's, whose fate is open.
+    pub(super) fn charge_activity(&mut self, core: CoreId) {
+        self.end_stall(core);
+        let core = &mut self.cores[core];
+        let work = core.take_work(self.wheel.now());
+        match core.activity {
+            Activity::Main => self.ledger.commit(None, work),
+            Activity::Irrevocable => {
+                self.ledger.stats.tasks.irrevocable += 1;
+                self.ledger.commit(Some(core.frame.function), work);
+            }
+            Activity::Flushing => self.ledger.waste(core.frame.function, work),
+            Activity::Spiller { .. } | Activity::Requeuer { .. } => {
+                self.ledger.stats.core_cycles.spill += work.cycles
+            }
+            Activity::Free | Activity::Speculative(_) => {
+                unreachable!("tiles and commit-queue entries account for these")
+            }
+        }
+    }
+
+    /// Charges the time that the core has waited for the send buffer, if it has.
+    #[inline]
+    pub(super) fn end_stall(&mut self, core: CoreId) {
+        let core = &mut self.cores[core];
+        if let Some(since) = core.stalled_since.take() {
+            core.since += self.wheel.now() - since;
+            self.ledger.wait(Some(Stall::SendBufferFull), self.wheel.now() - since);
+        }
+    }
+}

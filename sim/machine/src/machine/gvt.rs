@@ -1,0 +1,145 @@
+//! Global virtual time: the earliest unfinished task anywhere.
+//!
+//! All tiles sample at once. Their reports reduce up a spanning tree to the centre of the mesh, and
+//! the result then applies everywhere; the broadcast back down adds only traffic.
+
+use std::collections::VecDeque;
+
+use super::core::Activity;
+use super::entry::Status;
+use super::{Event, Machine};
+use crate::geometry::Geometry;
+use crate::ids::{Cycle, TileId};
+use crate::mesh::Mesh;
+use crate::observer::Observer;
+use crate::stats::Message;
+use crate::virtual_time::VirtualTime;
+use crate::workload::Workload;
+
+const LVT_BYTES: usize = 24;
+const GVT_BYTES: usize = 16;
+
+#[derive(Debug)]
+pub struct Arbiter {
+    /// Each router but the centre, with its parent; farthest from the centre first.
+    edges: Vec<(TileId, TileId)>,
+    centre: TileId,
+    /// Scratch space: when each router has heard from all its children.
+    ready: Vec<Cycle>,
+    /// Results on their way, oldest first. `None` means that no task is left.
+    pub rounds: VecDeque<Option<VirtualTime>>,
+    last_result_at: Cycle,
+}
+
+impl Arbiter {
+    pub fn new(geometry: &Geometry) -> Self {
+        let (width, routers) = (geometry.width, geometry.width * geometry.height);
+        let (centre_x, centre_y) = (width / 2, geometry.height / 2);
+        let toward = |from: usize, to: usize| if from < to { from + 1 } else { from - 1 };
+        let mut outer: Vec<(usize, usize)> =
+            (0..routers).map(|router| (router % width, router / width)).collect();
+        outer.retain(|&position| position != (centre_x, centre_y));
+        outer.sort_by_key(|(x, y)| std::cmp::Reverse(x.abs_diff(centre_x) + y.abs_diff(centre_y)));
+        let edge = |(x, y): (usize, usize)| {
+            let parent = if x != centre_x {
+                y * width + toward(x, centre_x)
+            } else {
+                toward(y, centre_y) * width + x
+            };
+            (TileId::new(y * width + x), TileId::new(parent))
+        };
+        Self {
+            edges: outer.into_iter().map(edge).collect(),
+            centre: TileId::new(centre_y * width + centre_x),
+            ready: vec![0; routers],
+            rounds: VecDeque::new(),
+            last_result_at: 0,
+        }
+    }
+
+    /// Sends the reports sampled at `now`, and returns when the result is known. Each arbiter takes a
+    /// cycle, and rounds finish in order.
+    fn reduce(&mut self, mesh: &mut Mesh, now: Cycle) -> Cycle {
+        self.ready.fill(now);
+        for &(child, parent) in &self.edges {
+            let arrival =
+                mesh.send(Message::Lvt, LVT_BYTES, child, parent, self.ready[child.index()] + 1);
+            self.ready[parent.index()] = arrival.max(self.ready[parent.index()]);
+        }
+        self.last_result_at = self.last_result_at.max(self.ready[self.centre.index()] + 1);
+        self.last_result_at
+    }
+
+    pub fn broadcast(&mut self, mesh: &mut Mesh, now: Cycle) {
+        self.ready[self.centre.index()] = now;
+        for &(child, parent) in self.edges.iter().rev() {
+            self.ready[child.index()] =
+                mesh.send(Message::Gvt, GVT_BYTES, parent, child, self.ready[parent.index()]);
+        }
+    }
+}
+
+impl<W: Workload, O: Observer> Machine<'_, W, O> {
+    /// The earliest task that the tile is responsible for and that has not finished.
+    pub(super) fn local_virtual_time(&self, id: TileId) -> Option<&VirtualTime> {
+        let tile = &self.tiles[id];
+        let started = tile
+            .commit_queue
+            .iter()
+            .map(|&entry| &self.entries[entry])
+            .find(|entry| entry.status != Status::Finished);
+        let irrevocable =
+            self.geometry.cores_of(id).filter_map(|core| match self.cores[core].activity {
+                Activity::Irrevocable => Some(&self.cores[core].frame.time),
+                Activity::Spiller { .. } | Activity::Requeuer { .. } => {
+                    Some(&self.cores[core].held_time)
+                }
+                _ => None,
+            });
+        let idle = tile.idle.head().map(|head| &self.tasks[head].time);
+        let buffered = tile.send_buffer.entries().iter().map(|entry| &entry.time);
+        started
+            .map(|entry| &entry.time)
+            .into_iter()
+            .chain(idle)
+            .chain(irrevocable)
+            .chain(buffered)
+            .min()
+    }
+
+    pub(super) fn sample_gvt(&mut self, workload: &mut W) {
+        let now = self.now();
+        if now > self.last_progress + self.patience() {
+            if !self
+                .cores
+                .iter()
+                .any(|core| core.activity == Activity::Irrevocable && core.stalled_since.is_none())
+            {
+                return self.report_stuck(workload);
+            }
+            self.last_progress = now;
+        }
+        for tile in &self.tiles {
+            self.ledger.sample_queues([
+                tile.occupancy(),
+                tile.commit_queue.len(),
+                tile.send_buffer.entries().len(),
+            ]);
+        }
+
+        let on_chip =
+            self.geometry.tiles().filter_map(|tile| self.local_virtual_time(tile)).min().cloned();
+        let mut earliest =
+            on_chip.into_iter().chain(self.backlog.earliest().map(|task| task.time())).min();
+        if let Some(time) =
+            earliest.as_mut().filter(|time| time.tiebreaker == VirtualTime::UNASSIGNED)
+        {
+            // It will be dispatched after every task of its timestamp that has been so far.
+            time.tiebreaker = self.fresh_tiebreaker();
+        }
+        self.arbiter.rounds.push_back(earliest);
+        let known = self.arbiter.reduce(&mut self.caches.mesh, now);
+        self.wheel.schedule(known, Event::ApplyGvt);
+        self.wheel.schedule(now + self.config.speculation.gvt_period, Event::SampleGvt);
+    }
+}

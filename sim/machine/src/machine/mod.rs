@@ -1,0 +1,357 @@
+//! The machine's state and its event loop. Each sibling file adds the methods of one mechanism.
+
+mod abort;
+mod access;
+mod commit;
+mod core;
+mod dispatch;
+mod dump;
+mod effect;
+mod enqueue;
+mod entry;
+mod execute;
+mod frame;
+mod gvt;
+mod region;
+mod spill;
+mod untimed;
+
+use std::ops::Range;
+use std::time::Instant;
+
+use index_vec::IndexVec;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use slab::Slab;
+
+use self::abort::Victim;
+use self::core::Core;
+use self::entry::Entry;
+use self::gvt::Arbiter;
+use self::spill::Batch;
+use crate::backlog::Backlog;
+use crate::caches::{Caches, LineMap};
+use crate::config::Config;
+use crate::geometry::Geometry;
+use crate::heap::Heap;
+use crate::ids::{CoreId, Cycle, EntryId, TileId};
+use crate::ledger::Ledger;
+use crate::mesh::Mesh;
+use crate::observer::{Observation, Observer};
+use crate::placement::Placement;
+use crate::run::{Ending, Outcome, Progress, RunError, RunOptions};
+use crate::signatures::{Accessor, Signatures};
+use crate::task::{TaskId, Tasks};
+use crate::tile::{Limits, SendBuffer, Tile};
+use crate::virtual_time::VirtualTime;
+use crate::wheel::Wheel;
+use crate::workload::{Layout, TimedRegion, Workload};
+
+/// The main thread runs here, and so do untimed tasks.
+const FIRST_CORE: CoreId = CoreId::from_raw_unchecked(0);
+
+/// The backlog drains through this tile's send buffer.
+const FIRST_TILE: TileId = TileId::from_raw_unchecked(0);
+
+/// Cycles between progress reports, and between polls of the observer.
+const CHECKPOINT_CYCLES: Cycle = 1 << 14;
+
+/// Everything that happens at a set cycle, but for a core's next step.
+#[derive(Clone, Copy, Debug)]
+enum Event {
+    Arrive {
+        task: TaskId,
+        source: TileId,
+        destination: TileId,
+    },
+    Reply {
+        task: TaskId,
+        source: TileId,
+        destination: TileId,
+        accepted: bool,
+    },
+    Retry {
+        source: TileId,
+        destination: TileId,
+    },
+    FeedBacklog,
+    Untie(TaskId),
+    AbortChild {
+        child: TaskId,
+        parent: EntryId,
+    },
+    /// An aborting task's own rollback is done, or a child has acknowledged.
+    AbortProgress(EntryId),
+    SampleGvt,
+    ApplyGvt,
+}
+
+pub struct Machine<'a, W: Workload, O> {
+    config: Config,
+    options: RunOptions<'a>,
+    geometry: Geometry,
+    layout: Layout,
+    /// `None` if nothing is timed.
+    region: Option<TimedRegion>,
+
+    wheel: Wheel<Event>,
+    cores: IndexVec<CoreId, Core>,
+    tiles: IndexVec<TileId, Tile>,
+    entries: IndexVec<EntryId, Entry>,
+    tasks: Tasks<W::Arguments>,
+    backlog: Backlog<W::Arguments>,
+    backlog_is_feeding: bool,
+    batches: Slab<Batch<W::Arguments>>,
+    arbiter: Arbiter,
+    /// No task earlier than this is unfinished.
+    gvt: VirtualTime,
+    caches: Caches,
+    lines: LineMap,
+    placement: Box<dyn Placement>,
+    hint_rng: ChaCha8Rng,
+    last_tiebreaker: u64,
+    last_serial: u64,
+
+    heap: Heap,
+    /// Addresses freed by the tasks that are committing, with each one's function.
+    committed_frees: Vec<(u64, u64)>,
+    /// Freed blocks that share a line with others, and so are zeroed only when no task is running.
+    packed_frees: Vec<Range<u64>>,
+
+    /// When the clock was started, if it is running.
+    timed_since: Option<Instant>,
+    /// Where execution goes on while the clock is stopped.
+    untimed_core: CoreId,
+    next_checkpoint: Cycle,
+    /// The last cycle known to see the earliest task get on.
+    last_progress: Cycle,
+    ending: Option<Result<Ending, RunError>>,
+    ledger: Ledger,
+    observer: O,
+
+    /// Scratch space for checks and aborts.
+    accessors: Vec<Accessor>,
+    checked_tiles: Vec<TileId>,
+    victims: Vec<Victim>,
+
+    #[cfg(test)]
+    pub sabotage: crate::tests::Sabotage,
+}
+
+impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
+    pub fn new(
+        config: &Config,
+        options: &RunOptions<'a>,
+        layout: Layout,
+        region: Option<TimedRegion>,
+        observer: O,
+    ) -> Result<Self, RunError> {
+        // Each user has its own stream, so that changing one mechanism leaves the others' choices alone.
+        let [mut hash_rng, mesh_rng, placement_rng, hint_rng] = std::array::from_fn(|stream| {
+            let mut rng = ChaCha8Rng::seed_from_u64(options.seed);
+            rng.set_stream(stream as u64);
+            rng
+        });
+        let geometry = Geometry::new(config);
+        let largest = Limits::new(&config.queues, geometry.cores_of(FIRST_TILE).len());
+        let entries_per_tile = largest.commit_queue.next_multiple_of(64);
+        let signatures = Signatures::new(
+            &config.speculation,
+            geometry.tile_count(),
+            entries_per_tile,
+            &mut hash_rng,
+        )?;
+        let tile = |tile: TileId| {
+            let cores = geometry.cores_of(tile).len();
+            let send_buffer =
+                SendBuffer::new(config.queues.send_buffer, cores, geometry.tile_count());
+            let first_entry = EntryId::new(tile.index() * entries_per_tile);
+            Tile::new(
+                Limits::new(&config.queues, cores),
+                geometry.first_core(tile),
+                first_entry,
+                send_buffer,
+            )
+        };
+
+        let mut ledger = Ledger::default();
+        (ledger.stats.cores, ledger.stats.tiles) = (config.cores, geometry.tile_count());
+        for (queue, capacity) in ledger.queues().into_iter().zip([
+            largest.task_queue,
+            largest.commit_queue,
+            config.queues.send_buffer,
+        ]) {
+            queue.capacity = capacity;
+        }
+
+        Ok(Self {
+            config: config.clone(),
+            options: *options,
+            region,
+            wheel: Wheel::new(config.cores),
+            cores: (0..config.cores).map(|core| Core::new(CoreId::new(core), &geometry)).collect(),
+            tiles: geometry.tiles().map(tile).collect(),
+            entries: geometry
+                .tiles()
+                .flat_map(|tile| (0..entries_per_tile).map(move |_| Entry::new(tile)))
+                .collect(),
+            tasks: Tasks::default(),
+            backlog: Backlog::default(),
+            backlog_is_feeding: false,
+            batches: Slab::new(),
+            arbiter: Arbiter::new(&geometry),
+            gvt: VirtualTime::default(),
+            caches: Caches::new(
+                config,
+                Mesh::new(&config.mesh, &geometry, mesh_rng),
+                signatures,
+                &mut hash_rng,
+            )?,
+            lines: LineMap::default(),
+            placement: config.dispatch.placement.build(placement_rng),
+            hint_rng,
+            last_tiebreaker: 0,
+            last_serial: 0,
+            heap: Heap::new(layout.heap.clone(), config.cores),
+            committed_frees: Vec::new(),
+            packed_frees: Vec::new(),
+            timed_since: None,
+            untimed_core: FIRST_CORE,
+            next_checkpoint: 0,
+            last_progress: 0,
+            ending: None,
+            ledger,
+            observer,
+            accessors: Vec::new(),
+            checked_tiles: Vec::new(),
+            victims: Vec::new(),
+            #[cfg(test)]
+            sabotage: Default::default(),
+            geometry,
+            layout,
+        })
+    }
+
+    pub fn run(mut self, workload: &mut W) -> Result<Outcome, RunError> {
+        self.cores[FIRST_CORE].start_main(0);
+        if self.region == Some(TimedRegion::Whole) {
+            self.begin_region(Some(FIRST_CORE), workload);
+        }
+        let ending = loop {
+            match self.ending.take() {
+                Some(ending) => break ending,
+                None if self.is_timed() => self.run_timed(workload),
+                None => self.run_untimed(workload),
+            }
+        };
+        // A violation explains whatever else went wrong.
+        if let Some(violation) = self.observer.violation() {
+            return Err(RunError::Verification(violation));
+        }
+        let ending = ending?;
+        let mut stats = self.ledger.close(|function| workload.function_name(function));
+        stats.cycles = self.wheel.now();
+        stats.truncated = ending == Ending::Truncated;
+        stats.caches = self.caches.stats;
+        stats.traffic = self.caches.mesh.traffic;
+        Ok(Outcome { ending, stats })
+    }
+
+    /// Runs until the clock stops. Whatever stops it empties the wheel.
+    fn run_timed(&mut self, workload: &mut W) {
+        while self.is_timed() {
+            let Some(cycle) = self.wheel.next_cycle() else { return self.report_stuck(workload) };
+            if cycle > self.next_checkpoint {
+                self.checkpoint(cycle, workload);
+                continue;
+            }
+            self.move_to(cycle);
+            while let Some(event) = self.wheel.pop_event() {
+                self.handle(event, workload);
+            }
+            while let Some(core) = self.wheel.pop_core() {
+                self.step_core(core, workload);
+            }
+        }
+    }
+
+    #[inline]
+    fn handle(&mut self, event: Event, workload: &mut W) {
+        match event {
+            Event::Arrive { task, source, destination } => {
+                self.arrive(task, source, destination, workload)
+            }
+            Event::Reply { task, source, destination, accepted: true } => {
+                self.acknowledged(task, source, destination, workload)
+            }
+            Event::Reply { task, source, destination, accepted: false } => {
+                self.refused(task, source, destination)
+            }
+            Event::Retry { source, destination } => self.retry(source, destination),
+            Event::FeedBacklog => self.feed_backlog(),
+            Event::Untie(task) => self.untie(task, workload),
+            Event::AbortChild { child, parent } => self.abort_child(child, parent, workload),
+            Event::AbortProgress(entry) => self.continue_abort(entry, workload),
+            Event::SampleGvt => self.sample_gvt(workload),
+            Event::ApplyGvt => self.apply_gvt(workload),
+        }
+    }
+
+    /// The next thing to happen is at `cycle`, which is past the checkpoint.
+    #[cold]
+    fn checkpoint(&mut self, cycle: Cycle, workload: &mut W) {
+        let limit = self.options.max_cycles.unwrap_or(Cycle::MAX);
+        if cycle > limit {
+            self.move_to(limit);
+            self.end(Ok(Ending::Truncated), workload);
+        } else if let Some(violation) = self.observer.violation() {
+            self.end(Err(RunError::Verification(violation)), workload);
+        }
+        self.next_checkpoint = (cycle + CHECKPOINT_CYCLES).min(limit);
+        self.report_progress();
+    }
+
+    fn report_progress(&self) {
+        if let Some(on_progress) = self.options.on_progress {
+            let (stats, running) =
+                (&self.ledger.stats, self.cores.iter().map(|core| core.instructions).sum::<u64>());
+            let instructions = stats.instructions.committed
+                + stats.instructions.aborted
+                + stats.instructions.untimed
+                + running;
+            on_progress(Progress {
+                timed: self.is_timed(),
+                cycles: self.now(),
+                tasks_committed: stats.tasks.committed,
+                instructions,
+            });
+        }
+    }
+
+    #[inline]
+    fn is_timed(&self) -> bool {
+        self.timed_since.is_some()
+    }
+
+    #[inline]
+    fn now(&self) -> Cycle {
+        self.wheel.now()
+    }
+
+    #[inline]
+    fn move_to(&mut self, cycle: Cycle) {
+        self.wheel.move_to(cycle);
+        self.caches.mesh.move_to(cycle);
+    }
+
+    #[inline]
+    fn fresh_tiebreaker(&mut self) -> u64 {
+        self.last_tiebreaker += 1;
+        self.last_tiebreaker
+    }
+
+    #[inline]
+    fn observe(&mut self, observation: Observation<'_>) {
+        self.observer.observe(self.wheel.now(), observation);
+    }
+}

@@ -1,0 +1,296 @@
+//! Read and write sets of speculative tasks, as Bloom filters or exactly.
+//!
+//! Two partitions of each filter are stored by column, one word per filter bit for 64 commit-queue
+//! entries, so a check of a whole tile is two loads and an AND. That rules out nearly every task.
+//! For the rest, the full filter is built from the task's exact set, so the answers are the
+//! hardware's, false positives included.
+
+use hashbrown::HashSet;
+use index_vec::IndexVec;
+use rand::Rng;
+
+use crate::config::{SignatureKind, SpeculationConfig};
+use crate::h3::H3;
+use crate::ids::{EntryId, Line, TileId, set_bits};
+use crate::workload::AccessKind;
+use crate::zeroed::ZeroedArray;
+
+/// Up to this many lines, a linear search beats a hash table.
+const SHORT_SET: usize = 32;
+
+/// A line with its two columns, so that it is hashed once however many tiles are checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Key {
+    line: Line,
+    columns: [u16; 2],
+}
+
+/// A task whose signatures hold a line.
+#[derive(Clone, Copy, Debug)]
+pub struct Accessor {
+    pub entry: EntryId,
+    pub wrote: bool,
+}
+
+#[derive(Debug, Default)]
+struct LineSet {
+    lines: Vec<Line>,
+    /// Built only when first needed.
+    lookups: Option<Box<Lookups>>,
+}
+
+/// Views of a set, each covering a prefix of its lines.
+#[derive(Debug, Default)]
+struct Lookups {
+    index: HashSet<Line>,
+    filter: Vec<u64>,
+    filtered: usize,
+}
+
+impl LineSet {
+    #[inline]
+    fn contains(&mut self, line: Line) -> bool {
+        if self.lines.len() <= SHORT_SET {
+            return self.lines.contains(&line);
+        }
+        let index = &mut self.lookups.get_or_insert_default().index;
+        index.extend(&self.lines[index.len()..]);
+        index.contains(&line)
+    }
+
+    fn filter_contains(&mut self, line: Line, bloom: &Bloom) -> bool {
+        let Lookups { filter, filtered, .. } = &mut **self.lookups.get_or_insert_default();
+        filter.resize(bloom.bits / 64, 0);
+        for bit in self.lines[*filtered..].iter().flat_map(|&line| bloom.bits_of(line)) {
+            filter[bit / 64] |= 1 << (bit % 64);
+        }
+        *filtered = self.lines.len();
+        bloom.bits_of(line).all(|bit| filter[bit / 64] >> (bit % 64) & 1 == 1)
+    }
+
+    #[inline]
+    fn clear(&mut self) {
+        if self.lines.len() > 64 * SHORT_SET {
+            *self = Self::default();
+        }
+        self.lines.clear();
+        if let Some(lookups) = &mut self.lookups {
+            lookups.index.clear();
+            lookups.filter.clear();
+            lookups.filtered = 0;
+        }
+    }
+}
+
+/// The hash functions that all filters share.
+#[derive(Debug)]
+struct Bloom {
+    bits: usize,
+    ways: usize,
+    /// Gives each way 16 bits.
+    hash: H3<u128, 4>,
+}
+
+impl Bloom {
+    fn bits_of(&self, line: Line) -> impl Iterator<Item = usize> + use<> {
+        let (hash, partition) = (self.hash.hash(line.0.to_le_bytes()), self.bits / self.ways);
+        (0..self.ways)
+            .map(move |way| way * partition + ((hash >> (16 * way)) as usize & (partition - 1)))
+    }
+}
+
+#[derive(Debug)]
+pub struct Signatures {
+    kind: SignatureKind,
+    bloom: Bloom,
+    /// The first two ways of `bloom`, or its only way twice.
+    column_hash: H3<u32, 4>,
+    second_partition: u16,
+    columns_per_group: usize,
+    /// Groups of 64 entries.
+    groups_per_tile: usize,
+    /// Indexed by group, column and [`AccessKind`].
+    columns: ZeroedArray<[u64; 2]>,
+    sets: IndexVec<EntryId, [LineSet; 2]>,
+}
+
+impl Signatures {
+    /// `entries_per_tile` is a multiple of 64.
+    pub fn new(
+        config: &SpeculationConfig,
+        tiles: usize,
+        entries_per_tile: usize,
+        rng: &mut impl Rng,
+    ) -> std::io::Result<Self> {
+        let bloom = Bloom {
+            bits: config.bloom_bits,
+            ways: config.bloom_ways,
+            hash: H3::new(|| rng.random()),
+        };
+        let partition = bloom.bits / bloom.ways;
+        let second_way = usize::from(bloom.ways > 1);
+        let way = |hash: u128, way: usize| (hash >> (16 * way)) as u32 & (partition as u32 - 1);
+        let columns_per_group = partition * (1 + second_way);
+        Ok(Self {
+            kind: config.signatures,
+            column_hash: bloom.hash.project(|hash| way(hash, 0) | way(hash, second_way) << 16),
+            bloom,
+            second_partition: (partition * second_way) as u16,
+            columns_per_group,
+            groups_per_tile: entries_per_tile / 64,
+            columns: ZeroedArray::new(tiles * entries_per_tile / 64 * columns_per_group)?,
+            sets: std::iter::repeat_with(Default::default).take(tiles * entries_per_tile).collect(),
+        })
+    }
+
+    #[inline]
+    pub fn key(&self, line: Line) -> Key {
+        let hash = self.column_hash.hash(line.0.to_le_bytes());
+        Key { line, columns: [hash as u16, (hash >> 16) as u16 + self.second_partition] }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, entry: EntryId, key: Key, kind: AccessKind) {
+        let (base, bit) = (entry.index() / 64 * self.columns_per_group, 1 << (entry.index() % 64));
+        let columns = &mut *self.columns;
+        let mut was_set = bit;
+        for column in key.columns {
+            let word = &mut columns[base + usize::from(column)][kind as usize];
+            was_set &= *word;
+            *word |= bit;
+        }
+        let set = &mut self.sets[entry][kind as usize];
+        if was_set == 0 || !set.contains(key.line) {
+            set.lines.push(key.line);
+        }
+    }
+
+    /// Empties the entry's read set (`Load`) or write set (`Store`).
+    #[inline]
+    pub fn clear(&mut self, entry: EntryId, kind: AccessKind) {
+        let (base, bit) = (entry.index() / 64 * self.columns_per_group, 1 << (entry.index() % 64));
+        for index in 0..self.lines(entry, kind).len() {
+            for column in self.key(self.lines(entry, kind)[index]).columns {
+                self.columns[base + usize::from(column)][kind as usize] &= !bit;
+            }
+        }
+        self.sets[entry][kind as usize].clear();
+    }
+
+    /// The lines that the entry's task really read (`Load`) or wrote (`Store`).
+    #[inline]
+    pub fn lines(&self, entry: EntryId, kind: AccessKind) -> &[Line] {
+        &self.sets[entry][kind as usize].lines
+    }
+
+    /// Whether the entry's task really made an access that conflicts with one of `kind` to `line`.
+    pub fn truly_conflicts(&mut self, entry: EntryId, line: Line, kind: AccessKind) -> bool {
+        let [reads, writes] = &mut self.sets[entry];
+        writes.contains(line) || kind == AccessKind::Store && reads.contains(line)
+    }
+
+    /// Appends the tile's tasks that seem to conflict with an access of `kind`: the line's writers
+    /// for a load, and its readers too for a store.
+    #[inline]
+    pub fn find(&mut self, tile: TileId, key: Key, kind: AccessKind, found: &mut Vec<Accessor>) {
+        for group in self.groups(tile) {
+            let [readers, writers] = self.candidates(group, key);
+            let readers = if kind == AccessKind::Store { readers } else { 0 };
+            for bit in set_bits(readers | writers) {
+                let entry = EntryId::new(group * 64 + bit);
+                let wrote =
+                    writers >> bit & 1 == 1 && self.holds(entry, key.line, AccessKind::Store);
+                if wrote || readers >> bit & 1 == 1 && self.holds(entry, key.line, AccessKind::Load)
+                {
+                    found.push(Accessor { entry, wrote });
+                }
+            }
+        }
+    }
+
+    /// Whether any of the tile's tasks seems to have read the line, and whether any wrote it.
+    #[inline]
+    pub fn tile_accessed(&mut self, tile: TileId, line: Line) -> [bool; 2] {
+        let key = self.key(line);
+        let mut accessed = [false; 2];
+        for group in self.groups(tile) {
+            let candidates = self.candidates(group, key);
+            for kind in [AccessKind::Load, AccessKind::Store] {
+                let mut entries =
+                    set_bits(candidates[kind as usize]).map(|bit| EntryId::new(group * 64 + bit));
+                accessed[kind as usize] |= entries.any(|entry| self.holds(entry, line, kind));
+            }
+        }
+        accessed
+    }
+
+    #[inline]
+    fn groups(&self, tile: TileId) -> std::ops::Range<usize> {
+        tile.index() * self.groups_per_tile..(tile.index() + 1) * self.groups_per_tile
+    }
+
+    #[inline]
+    fn candidates(&self, group: usize, key: Key) -> [u64; 2] {
+        let columns = &*self.columns;
+        let [first, second] =
+            key.columns.map(|column| columns[group * self.columns_per_group + usize::from(column)]);
+        [first[0] & second[0], first[1] & second[1]]
+    }
+
+    fn holds(&mut self, entry: EntryId, line: Line, kind: AccessKind) -> bool {
+        let set = &mut self.sets[entry][kind as usize];
+        set.contains(line)
+            || self.kind == SignatureKind::Bloom && set.filter_contains(line, &self.bloom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::Config;
+
+    /// The share of absent lines that a store seems to conflict on, after `inserted` loads.
+    fn false_positive_rate(config: &SpeculationConfig, inserted: usize) -> f64 {
+        let mut rng = ChaCha8Rng::seed_from_u64(3);
+        let mut signatures = Signatures::new(config, 2, 128, &mut rng).unwrap();
+        let (tile, entry) = (TileId::new(1), EntryId::new(200));
+        let mut random_key = |signatures: &Signatures| signatures.key(Line(rng.random()));
+        let keys: Vec<Key> = (0..inserted).map(|_| random_key(&signatures)).collect();
+        let mut found = Vec::new();
+        for &key in &keys {
+            signatures.insert(entry, key, AccessKind::Load);
+            signatures.find(tile, key, AccessKind::Load, &mut found);
+            assert!(found.is_empty(), "loads do not conflict with loads");
+            signatures.find(tile, key, AccessKind::Store, &mut found);
+            assert_eq!(found.pop().map(|accessor| accessor.entry), Some(entry));
+        }
+        for _ in 0..20_000 {
+            signatures.find(tile, random_key(&signatures), AccessKind::Store, &mut found);
+        }
+        signatures.clear(entry, AccessKind::Load);
+        assert!(signatures.columns.iter().all(|&column| column == [0, 0]));
+        found.len() as f64 / 20_000.0
+    }
+
+    #[test]
+    fn false_positives_follow_the_formula_for_partitioned_filters() {
+        for (bloom_bits, bloom_ways, inserted) in [(2048, 8, 400), (1024, 4, 200), (512, 1, 100)] {
+            let config =
+                SpeculationConfig { bloom_bits, bloom_ways, ..Config::default().speculation };
+            let bit_is_set =
+                1.0 - (1.0 - bloom_ways as f64 / bloom_bits as f64).powi(inserted as i32);
+            let ratio = false_positive_rate(&config, inserted) / bit_is_set.powi(bloom_ways as i32);
+            assert!((0.75..1.3).contains(&ratio), "{bloom_bits} bits: {ratio}");
+        }
+    }
+
+    #[test]
+    fn exact_sets_have_no_false_positives() {
+        let config =
+            SpeculationConfig { signatures: SignatureKind::Exact, ..Config::default().speculation };
+        assert_eq!(false_positive_rate(&config, 3000), 0.0);
+    }
+}

@@ -1,0 +1,181 @@
+//! Tasks, from their enqueue until they commit or become irrevocable.
+
+use std::ops::{Index, IndexMut};
+
+use crate::ids::{EntryId, TileId};
+use crate::observer::TaskSerial;
+use crate::virtual_time::{DomainRef, VirtualTime};
+use crate::workload::{EnqueueFlags, TaskDescriptor};
+
+/// A task that has not started, in the compact form in which millions may wait in memory.
+#[derive(Clone, Debug)]
+pub struct NewTask<Arguments> {
+    pub domain: DomainRef,
+    pub descriptor: TaskDescriptor<Arguments>,
+    pub serial: TaskSerial,
+}
+
+/// The serial of every requeuer. Its descriptor's `function` is the number of its batch.
+pub const REQUEUER: TaskSerial = TaskSerial(0);
+
+/// Orders tasks whose virtual times are equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Plain,
+    Producer,
+    Requeuer,
+}
+
+impl Class {
+    #[inline]
+    fn of(serial: TaskSerial, flags: EnqueueFlags) -> Self {
+        match serial {
+            REQUEUER => Self::Requeuer,
+            _ if flags.contains(EnqueueFlags::PRODUCER) => Self::Producer,
+            _ => Self::Plain,
+        }
+    }
+}
+
+impl<Arguments> NewTask<Arguments> {
+    #[inline]
+    pub fn time(&self) -> VirtualTime {
+        VirtualTime::unassigned(self.domain.clone(), self.descriptor.timestamp)
+    }
+
+    #[inline]
+    pub fn class(&self) -> Class {
+        Class::of(self.serial, self.descriptor.flags)
+    }
+}
+
+/// Whether a task still depends on its parent's fate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tie {
+    Tied,
+    /// The parent can no longer abort, but the message that says so has not arrived.
+    Untying,
+    Untied,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// In a send buffer or the network.
+    Buffered,
+    Idle,
+    CommitQueue(EntryId),
+    /// A requeuer that is on a core.
+    Requeuing,
+}
+
+#[derive(Debug)]
+pub struct Task<Arguments> {
+    pub time: VirtualTime,
+    pub descriptor: TaskDescriptor<Arguments>,
+    pub serial: TaskSerial,
+    /// Where it is, or is going.
+    pub tile: TileId,
+    pub place: Place,
+    pub tie: Tie,
+    pub aborts: u8,
+    generation: u32,
+}
+
+impl<Arguments> Task<Arguments> {
+    #[inline]
+    pub fn class(&self) -> Class {
+        Class::of(self.serial, self.descriptor.flags)
+    }
+
+    /// As its tile sees it.
+    #[inline]
+    pub fn is_tied(&self) -> bool {
+        self.tie != Tie::Untied
+    }
+}
+
+/// Messages can outlive their task, so an id carries its slot's generation, which is odd while in use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TaskId {
+    slot: u32,
+    generation: u32,
+}
+
+/// The tasks on the chip.
+#[derive(Debug, Default)]
+pub struct Tasks<Arguments> {
+    slots: Vec<Task<Arguments>>,
+    free: Vec<u32>,
+}
+
+impl<Arguments: Copy> Tasks<Arguments> {
+    #[inline]
+    pub fn insert(&mut self, task: NewTask<Arguments>, tile: TileId, tie: Tie) -> TaskId {
+        let NewTask { domain, descriptor, serial } = task;
+        let time = VirtualTime::unassigned(domain, descriptor.timestamp);
+        let slot = self.free.pop().unwrap_or(self.slots.len() as u32);
+        let generation = self.slots.get(slot as usize).map_or(1, |old| old.generation + 1);
+        let task = Task {
+            time,
+            descriptor,
+            serial,
+            tile,
+            place: Place::Buffered,
+            tie,
+            aborts: 0,
+            generation,
+        };
+        match self.slots.get_mut(slot as usize) {
+            Some(old) => *old = task,
+            None => self.slots.push(task),
+        }
+        TaskId { slot, generation }
+    }
+
+    #[inline]
+    pub fn remove(&mut self, id: TaskId) -> NewTask<Arguments> {
+        self.free.push(id.slot);
+        let task = &mut self[id];
+        task.generation = task.generation.wrapping_add(1);
+        NewTask {
+            domain: task.time.domain.take(),
+            descriptor: task.descriptor,
+            serial: task.serial,
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, id: TaskId) -> Option<&Task<Arguments>> {
+        Some(&self.slots[id.slot as usize]).filter(|task| task.generation == id.generation)
+    }
+
+    /// Removes every task, and returns those whose parents can no longer abort.
+    pub fn drain_survivors(&mut self) -> impl Iterator<Item = NewTask<Arguments>> {
+        self.free.clear();
+        let survivors =
+            self.slots.drain(..).filter(|task| task.generation % 2 == 1 && task.tie != Tie::Tied);
+        survivors.map(|task| NewTask {
+            domain: task.time.domain,
+            descriptor: task.descriptor,
+            serial: task.serial,
+        })
+    }
+}
+
+impl<Arguments> Index<TaskId> for Tasks<Arguments> {
+    type Output = Task<Arguments>;
+
+    #[inline]
+    fn index(&self, id: TaskId) -> &Task<Arguments> {
+        debug_assert_eq!(self.slots[id.slot as usize].generation, id.generation);
+        &self.slots[id.slot as usize]
+    }
+}
+
+impl<Arguments> IndexMut<TaskId> for Tasks<Arguments> {
+    #[inline]
+    fn index_mut(&mut self, id: TaskId) -> &mut Task<Arguments> {
+        debug_assert_eq!(self.slots[id.slot as usize].generation, id.generation);
+        &mut self.slots[id.slot as usize]
+    }
+}

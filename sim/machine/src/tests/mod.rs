@@ -1,0 +1,5 @@
+//! Tests of the whole machine.
+
+mod sabotage;
+
+pub use sabotage::Sabotage;

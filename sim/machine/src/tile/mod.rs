@@ -1,0 +1,148 @@
+//! A tile's task unit: its queues, and which of its cores are free.
+
+mod idle_queue;
+mod send_buffer;
+
+pub use self::idle_queue::IdleQueue;
+pub use self::send_buffer::{Outgoing, SendBuffer};
+use crate::config::QueueConfig;
+use crate::ids::{CoreId, Cycle, EntryId};
+use crate::ledger::Ledger;
+use crate::stats::Stall;
+
+/// A tile's share of the per-core capacities.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub task_queue: usize,
+    pub spill_threshold: usize,
+    pub tied: usize,
+    pub commit_queue: usize,
+}
+
+impl Limits {
+    pub fn new(config: &QueueConfig, cores: usize) -> Self {
+        Self {
+            task_queue: config.task_queue_per_core * cores,
+            spill_threshold: config.spill_threshold_per_core * cores,
+            tied: config.tied_limit_per_core * cores,
+            commit_queue: config.commit_queue_per_core * cores,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Tile {
+    pub limits: Limits,
+    pub idle: IdleQueue,
+    /// The entries in use, earliest first.
+    pub commit_queue: Vec<EntryId>,
+    pub free_entries: Vec<EntryId>,
+    pub send_buffer: SendBuffer,
+    /// Tied tasks, idle or in the commit queue.
+    pub tied: usize,
+    /// Each running spiller and requeuer keeps a task-queue entry for the requeuer that follows it.
+    pub spillers: usize,
+    pub requeuers: usize,
+    /// Cores that wait for room in the send buffer.
+    pub stalled_senders: Vec<CoreId>,
+    pub first_core: CoreId,
+    free_cores: u8,
+    /// Why the free cores have not been given work, and since when.
+    stall: Option<Stall>,
+    waiting_since: Cycle,
+}
+
+impl Tile {
+    pub fn new(
+        limits: Limits,
+        first_core: CoreId,
+        first_entry: EntryId,
+        send_buffer: SendBuffer,
+    ) -> Self {
+        Self {
+            limits,
+            idle: IdleQueue::default(),
+            commit_queue: Vec::new(),
+            free_entries: (0..limits.commit_queue).rev().map(|index| first_entry + index).collect(),
+            send_buffer,
+            tied: 0,
+            spillers: 0,
+            requeuers: 0,
+            stalled_senders: Vec::new(),
+            first_core,
+            free_cores: 0,
+            stall: None,
+            waiting_since: 0,
+        }
+    }
+
+    /// Task-queue entries in use.
+    #[inline]
+    pub fn occupancy(&self) -> usize {
+        self.idle.len() + self.commit_queue.len() + self.spillers + self.requeuers
+    }
+
+    /// The last entry is never given to an arriving task.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.occupancy() + 1 >= self.limits.task_queue
+    }
+
+    /// Whether an arriving task is acknowledged.
+    #[inline]
+    pub fn admits(&self, tied: bool) -> bool {
+        let Limits { task_queue, tied: tied_limit, commit_queue, .. } = self.limits;
+        // A full queue then always has three untied tasks outside the commit queue, so a spiller can
+        // keep the earliest and still gain an entry.
+        let most_tied = tied_limit.min(task_queue - commit_queue - 4);
+        let crowded = || {
+            self.occupancy() >= tied_limit
+                && self.idle.tied()
+                    >= tied_limit * (task_queue - self.commit_queue.len()) / task_queue
+        };
+        !(self.is_full() || tied && (self.tied >= most_tied || crowded()))
+    }
+
+    #[inline]
+    pub fn first_free_core(&self) -> Option<CoreId> {
+        (self.free_cores != 0).then(|| self.first_core + self.free_cores.trailing_zeros() as usize)
+    }
+
+    #[inline]
+    pub fn stall(&self) -> Option<Stall> {
+        self.stall
+    }
+
+    #[inline]
+    pub fn set_stall(&mut self, stall: Option<Stall>) {
+        self.stall = stall;
+    }
+
+    /// Call [`settle`](Self::settle) first.
+    #[inline]
+    pub fn set_free(&mut self, core: CoreId, free: bool) {
+        let bit = 1 << (core.index() - self.first_core.index());
+        self.free_cores = self.free_cores & !bit | if free { bit } else { 0 };
+    }
+
+    /// Charges the free cores' cycles so far. It must precede a change of those cores or of the stall.
+    #[inline]
+    pub fn settle(&mut self, now: Cycle, ledger: &mut Ledger) {
+        if self.free_cores != 0 {
+            ledger.wait(
+                self.stall,
+                (now - self.waiting_since) * Cycle::from(self.free_cores.count_ones()),
+            );
+        }
+        self.waiting_since = now;
+    }
+
+    /// Forgets every task. Their commit-queue entries must have been recycled.
+    pub fn clear(&mut self) {
+        self.idle.clear();
+        self.commit_queue.clear();
+        self.send_buffer.clear();
+        self.stalled_senders.clear();
+        (self.tied, self.spillers, self.requeuers, self.stall) = (0, 0, 0, None);
+    }
+}

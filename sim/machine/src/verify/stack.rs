@@ -1,0 +1,63 @@
+//! Checks that a task uses no stack but its own.
+//!
+//! Another core's stack is told by its address. But a parent's local variable is in the task's own
+//! stack if both ran on one core. Reading stack that the task never wrote is not proof of that, since
+//! programs copy padding; it is, once the task has been handed an address in a stack from outside.
+
+use hashbrown::HashSet;
+
+use crate::observer::Access;
+use crate::workload::{AccessKind, Layout};
+
+#[derive(Debug, Default)]
+pub struct StackUse {
+    written_words: HashSet<u64>,
+    /// Addresses in stacks that this task stored to shared memory, and so may load again.
+    published: HashSet<u64>,
+    foreign_pointer: Option<u64>,
+}
+
+impl StackUse {
+    /// The task has got `value` as an argument, or from shared memory.
+    #[inline]
+    pub fn receive(&mut self, value: u64, layout: &Layout) {
+        if layout.stack_owner(value).is_some() && !self.published.contains(&value) {
+            self.foreign_pointer = Some(value);
+        }
+    }
+
+    #[inline]
+    pub fn access(&mut self, access: &Access, layout: &Layout) -> Result<(), String> {
+        let &Access { core, kind, address, size, value } = access;
+        match (layout.stack_owner(address), kind) {
+            (None, AccessKind::Load) => self.receive(value, layout),
+            (None, AccessKind::Store) => {
+                self.published.extend(layout.stack_owner(value).map(|_| value))
+            }
+            (Some(owner), _) if owner != core => {
+                return Err(format!("used {address:#x}, on the stack of core {owner}"));
+            }
+            (Some(_), AccessKind::Store) => {
+                self.written_words.extend(address / 8..=(address + u64::from(size) - 1) / 8)
+            }
+            (Some(_), AccessKind::Load) => {
+                let near_pointer =
+                    |pointer: &u64| address.wrapping_sub(*pointer) < Layout::STACK_BYTES;
+                if let Some(pointer) = self.foreign_pointer.filter(near_pointer)
+                    && !self.written_words.contains(&(address / 8))
+                {
+                    return Err(format!(
+                        "read {address:#x} through {pointer:#x}, a pointer into the stack of a task that had ended"
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        self.written_words.clear();
+        self.published.clear();
+        self.foreign_pointer = None;
+    }
+}

@@ -1,0 +1,246 @@
+//! Virtual time: the total order in which tasks appear to run.
+//!
+//! A virtual time is a list of (timestamp, tiebreaker) pairs, one for each level of nesting,
+//! compared lexicographically. All but the last pair are shared through a [`Domain`], and skew-binary
+//! jump pointers find where two lists diverge in time logarithmic in their depth.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::rc::Rc;
+
+/// The root domain is `None`.
+pub type DomainRef = Option<Rc<Domain>>;
+
+/// A subdomain: everything in it orders directly after the task that created it.
+pub struct Domain {
+    creator: VirtualTime,
+    /// Orders the domains of two executions of one task; the first is being torn down.
+    serial: u64,
+    max_timestamp: u64,
+    depth: u64,
+    root_timestamp: u64,
+    /// An ancestor whose depth depends only on this domain's.
+    jump: DomainRef,
+}
+
+fn depth_of(domain: &DomainRef) -> u64 {
+    domain.as_ref().map_or(0, |domain| domain.depth)
+}
+
+impl Domain {
+    pub fn new(creator: &VirtualTime, serial: u64, max_timestamp: u64) -> Rc<Self> {
+        let jump = match &creator.domain {
+            Some(parent) => match &parent.jump {
+                Some(hop) if parent.depth - hop.depth == hop.depth - depth_of(&hop.jump) => {
+                    hop.jump.clone()
+                }
+                _ => creator.domain.clone(),
+            },
+            None => None,
+        };
+        let (depth, root_timestamp) = (depth_of(&creator.domain) + 1, creator.root_timestamp());
+        Rc::new(Self {
+            creator: creator.clone(),
+            serial,
+            max_timestamp,
+            depth,
+            root_timestamp,
+            jump,
+        })
+    }
+
+    pub fn creator(&self) -> &VirtualTime {
+        &self.creator
+    }
+
+    pub fn max_timestamp(&self) -> u64 {
+        self.max_timestamp
+    }
+
+    /// The ancestor, or the domain itself, at `depth`, which is at least 1.
+    fn ancestor(&self, depth: u64) -> &Self {
+        let mut domain = self;
+        while domain.depth > depth {
+            let far_enough = domain.jump.as_deref().filter(|hop| hop.depth >= depth);
+            domain = far_enough
+                .or(domain.creator.domain.as_deref())
+                .expect("only depth 1 has no parent");
+        }
+        domain
+    }
+
+    /// Orders two different domains of the same depth.
+    fn compare_peers<'a>(mut left: &'a Self, mut right: &'a Self) -> Ordering {
+        let distinct = |left: &'a DomainRef, right: &'a DomainRef| {
+            left.as_deref()
+                .zip(right.as_deref())
+                .filter(|(left, right)| !std::ptr::eq(*left, *right))
+        };
+        while let Some(parents) = distinct(&left.creator.domain, &right.creator.domain) {
+            (left, right) = distinct(&left.jump, &right.jump).unwrap_or(parents);
+        }
+        (left.creator.pair(), left.serial).cmp(&(right.creator.pair(), right.serial))
+    }
+}
+
+impl Drop for Domain {
+    /// Frees a chain of ancestors in a loop, since recursion would overflow the host's stack.
+    fn drop(&mut self) {
+        self.jump = None;
+        let mut next = self.creator.domain.take();
+        while let Some(mut domain) = next.and_then(Rc::into_inner) {
+            domain.jump = None;
+            next = domain.creator.domain.take();
+        }
+    }
+}
+
+/// A task's place in the order. Lower is earlier.
+#[derive(Clone, Default)]
+pub struct VirtualTime {
+    pub(crate) domain: DomainRef,
+    pub timestamp: u64,
+    /// Given at dispatch from a counter that starts at 1.
+    pub tiebreaker: u64,
+}
+
+impl VirtualTime {
+    /// The tiebreaker of a task that has not been dispatched: it goes after all that have.
+    pub const UNASSIGNED: u64 = u64::MAX;
+
+    #[inline]
+    pub(crate) fn unassigned(domain: DomainRef, timestamp: u64) -> Self {
+        Self { domain, timestamp, tiebreaker: Self::UNASSIGNED }
+    }
+
+    /// How many domains enclose this one.
+    pub fn depth(&self) -> u64 {
+        depth_of(&self.domain)
+    }
+
+    /// The first timestamp of the list: a cheap key that never contradicts the order.
+    #[inline]
+    pub fn root_timestamp(&self) -> u64 {
+        self.domain.as_ref().map_or(self.timestamp, |domain| domain.root_timestamp)
+    }
+
+    #[inline]
+    fn pair(&self) -> u128 {
+        u128::from(self.timestamp) << 64 | u128::from(self.tiebreaker)
+    }
+
+    /// Compares with a time in another domain that is no deeper.
+    fn compare_with_shallower(&self, other: &Self) -> Ordering {
+        let mut domain =
+            self.domain.as_deref().expect("of two different domains the deeper is not the root");
+        if domain.depth > other.depth() {
+            let ancestor = &domain.ancestor(other.depth() + 1).creator;
+            if same_domain(&ancestor.domain, &other.domain) {
+                return ancestor.pair().cmp(&other.pair()).then(Ordering::Greater);
+            }
+            domain = ancestor.domain.as_deref().expect("there is one root domain");
+        }
+        Domain::compare_peers(domain, other.domain.as_deref().expect("there is one root domain"))
+    }
+}
+
+#[inline]
+fn same_domain(left: &DomainRef, right: &DomainRef) -> bool {
+    left.as_ref().map(Rc::as_ptr) == right.as_ref().map(Rc::as_ptr)
+}
+
+impl Ord for VirtualTime {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        if same_domain(&self.domain, &other.domain) {
+            self.pair().cmp(&other.pair())
+        } else if self.depth() >= other.depth() {
+            self.compare_with_shallower(other)
+        } else {
+            other.compare_with_shallower(self).reverse()
+        }
+    }
+}
+
+impl PartialOrd for VirtualTime {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for VirtualTime {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.pair() == other.pair() && same_domain(&self.domain, &other.domain)
+    }
+}
+
+impl Eq for VirtualTime {}
+
+impl fmt::Display for VirtualTime {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "timestamp {}", self.timestamp)?;
+        if self.tiebreaker != Self::UNASSIGNED {
+            write!(out, " (#{})", self.tiebreaker)?;
+        }
+        if self.domain.is_some() {
+            write!(out, " at depth {} under {}", self.depth(), self.root_timestamp())?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for VirtualTime {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+impl fmt::Debug for Domain {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "the subdomain of {}", self.creator)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn order_is_that_of_the_lists_of_pairs() {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        let mut times: Vec<(VirtualTime, Vec<(u64, u64)>)> = Vec::new();
+        let mut domains = vec![(None, Vec::new())];
+        for tiebreaker in 1..400 {
+            // Favouring recent domains makes the tree deep enough for long jumps.
+            let (domain, mut list) =
+                domains[rng.random_range(domains.len().saturating_sub(4)..domains.len())].clone();
+            let time = VirtualTime { domain, timestamp: rng.random_range(0..3), tiebreaker };
+            list.push((time.timestamp, tiebreaker));
+            if rng.random_bool(0.7) {
+                domains.push((Some(Domain::new(&time, tiebreaker, u64::MAX)), list.clone()));
+            }
+            times.push((time, list));
+        }
+        assert!(times.iter().any(|(time, _)| time.depth() > 60));
+        for (left, left_list) in &times {
+            for (right, right_list) in &times {
+                assert_eq!(left.cmp(right), left_list.cmp(right_list), "{left} against {right}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_chain_of_a_million_domains_compares_and_drops() {
+        let top = VirtualTime { domain: None, timestamp: 5, tiebreaker: 1 };
+        let mut deepest = top.clone();
+        for serial in 2..1_000_000 {
+            let domain = Some(Domain::new(&deepest, serial, u64::MAX));
+            deepest = VirtualTime { domain, timestamp: 0, tiebreaker: serial };
+            assert!(top < deepest && deepest < VirtualTime::unassigned(None, 5));
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! The timing wheel. Nothing ticks: time jumps to the next cycle in which something happens.
+//!
+//! Within a cycle, events come first, in the order scheduled, and then cores, in index order. So
+//! the order does not depend on when a core was scheduled, and run-ahead cannot change it.
+
+use std::collections::BTreeMap;
+
+use index_vec::{IndexVec, index_vec};
+
+use crate::ids::{CoreId, Cycle, set_bits};
+
+const SLOTS: usize = 512;
+const NONE: u32 = u32::MAX;
+const NEVER: Cycle = Cycle::MAX;
+
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    first_event: u32,
+    last_event: u32,
+    /// Which of this slot's words of `cores` may be nonzero.
+    core_words: u64,
+}
+
+impl Slot {
+    const EMPTY: Self = Self { first_event: NONE, last_event: NONE, core_words: 0 };
+}
+
+#[derive(Debug)]
+enum Distant<Event> {
+    Event(Event),
+    Core(CoreId),
+}
+
+#[derive(Debug)]
+pub struct Wheel<Event> {
+    now: Cycle,
+    slots: Box<[Slot; SLOTS]>,
+    occupied: [u64; SLOTS / 64],
+    /// A bitmap of waking cores for each slot.
+    cores: Vec<[u64; SLOTS]>,
+    wakes_at: IndexVec<CoreId, Cycle>,
+    /// Events, each with the index of the next in its slot or in the free list.
+    events: Vec<(Event, u32)>,
+    first_free: u32,
+    /// What lies more than a turn of the wheel ahead, by cycle and then by age.
+    distant: BTreeMap<(Cycle, u64), Distant<Event>>,
+    distant_serial: u64,
+    first_distant: Cycle,
+}
+
+impl<Event: Copy> Wheel<Event> {
+    pub fn new(cores: usize) -> Self {
+        Self {
+            now: 0,
+            slots: Box::new([Slot::EMPTY; SLOTS]),
+            occupied: [0; SLOTS / 64],
+            cores: vec![[0; SLOTS]; cores.div_ceil(64)],
+            wakes_at: index_vec![NEVER; cores],
+            events: Vec::new(),
+            first_free: NONE,
+            distant: BTreeMap::new(),
+            distant_serial: 0,
+            first_distant: NEVER,
+        }
+    }
+
+    #[inline]
+    pub fn now(&self) -> Cycle {
+        self.now
+    }
+
+    /// Moves time on, no further than the next thing scheduled.
+    #[inline]
+    pub fn move_to(&mut self, cycle: Cycle) {
+        self.now = cycle;
+        if self.first_distant < cycle + SLOTS as Cycle {
+            self.bring_near();
+        }
+    }
+
+    #[inline]
+    pub fn schedule(&mut self, cycle: Cycle, event: Event) {
+        if cycle - self.now >= SLOTS as Cycle {
+            return self.defer(cycle, Distant::Event(event));
+        }
+        let node = self.first_free;
+        let node = if let Some(free) = self.events.get_mut(node as usize) {
+            self.first_free = std::mem::replace(free, (event, NONE)).1;
+            node
+        } else {
+            self.events.push((event, NONE));
+            self.events.len() as u32 - 1
+        };
+        let slot = self.occupy(cycle);
+        let slot = &mut self.slots[slot];
+        match slot.first_event {
+            NONE => slot.first_event = node,
+            _ => self.events[slot.last_event as usize].1 = node,
+        }
+        slot.last_event = node;
+    }
+
+    /// Schedules a core that is not already scheduled.
+    #[inline]
+    pub fn wake(&mut self, core: CoreId, cycle: Cycle) {
+        self.wakes_at[core] = cycle;
+        if cycle - self.now >= SLOTS as Cycle {
+            return self.defer(cycle, Distant::Core(core));
+        }
+        let slot = self.occupy(cycle);
+        self.slots[slot].core_words |= 1 << (core.index() / 64);
+        self.cores[core.index() / 64][slot] |= 1 << (core.index() % 64);
+    }
+
+    /// Forgets the core's wake-up, if it has one.
+    pub fn cancel(&mut self, core: CoreId) {
+        let cycle = std::mem::replace(&mut self.wakes_at[core], NEVER);
+        self.cores[core.index() / 64][cycle as usize % SLOTS] &= !(1 << (core.index() % 64));
+    }
+
+    /// The next cycle that may have something to do. Call it when this one has nothing left to pop.
+    #[inline]
+    pub fn next_cycle(&mut self) -> Option<Cycle> {
+        let slot = self.now as usize % SLOTS;
+        if self.slots[slot].first_event != NONE {
+            return Some(self.now);
+        }
+        self.occupied[slot / 64] &= !(1 << (slot % 64));
+        let mut distance = 0;
+        while distance < SLOTS {
+            let position = (slot + distance) % SLOTS;
+            let ahead = self.occupied[position / 64] >> (position % 64);
+            if ahead != 0 {
+                return Some(self.now + (distance as Cycle + Cycle::from(ahead.trailing_zeros())));
+            }
+            distance += 64 - position % 64;
+        }
+        (self.first_distant != NEVER).then_some(self.first_distant)
+    }
+
+    #[inline]
+    pub fn pop_event(&mut self) -> Option<Event> {
+        let slot = &mut self.slots[self.now as usize % SLOTS];
+        let node = slot.first_event;
+        let (event, next) = self.events.get_mut(node as usize)?;
+        slot.first_event = std::mem::replace(next, self.first_free);
+        self.first_free = node;
+        Some(*event)
+    }
+
+    #[inline]
+    pub fn pop_core(&mut self) -> Option<CoreId> {
+        let slot = self.now as usize % SLOTS;
+        let words = &mut self.slots[slot].core_words;
+        while *words != 0 {
+            let word = words.trailing_zeros() as usize;
+            let cores = &mut self.cores[word][slot];
+            if *cores != 0 {
+                let core = word * 64 + cores.trailing_zeros() as usize;
+                *cores &= *cores - 1;
+                return Some(CoreId::new(core));
+            }
+            *words &= *words - 1;
+        }
+        None
+    }
+
+    /// Forgets everything that is scheduled.
+    pub fn clear(&mut self) {
+        for (word, occupied) in self.occupied.iter_mut().enumerate() {
+            for slot in set_bits(std::mem::take(occupied)).map(|bit| word * 64 + bit) {
+                self.slots[slot] = Slot::EMPTY;
+                self.cores.iter_mut().for_each(|cores| cores[slot] = 0);
+            }
+        }
+        self.events.clear();
+        self.first_free = NONE;
+        self.distant.clear();
+        self.first_distant = NEVER;
+    }
+
+    #[inline]
+    fn occupy(&mut self, cycle: Cycle) -> usize {
+        let slot = cycle as usize % SLOTS;
+        self.occupied[slot / 64] |= 1 << (slot % 64);
+        slot
+    }
+
+    #[cold]
+    fn defer(&mut self, cycle: Cycle, item: Distant<Event>) {
+        self.distant_serial += 1;
+        self.distant.insert((cycle, self.distant_serial), item);
+        self.first_distant = self.first_distant.min(cycle);
+    }
+
+    #[cold]
+    fn bring_near(&mut self) {
+        while self.first_distant < self.now + SLOTS as Cycle {
+            match self.distant.pop_first() {
+                Some(((cycle, _), Distant::Event(event))) => self.schedule(cycle, event),
+                Some(((cycle, _), Distant::Core(core))) if self.wakes_at[core] == cycle => {
+                    self.wake(core, cycle)
+                }
+                _ => {}
+            }
+            self.first_distant =
+                self.distant.first_key_value().map_or(NEVER, |((cycle, _), _)| *cycle);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn events_come_in_order_and_then_cores_by_index() {
+        let mut wheel = Wheel::new(200);
+        wheel.wake(CoreId::new(130), 5000);
+        wheel.schedule(5000, "distant");
+        wheel.wake(CoreId::new(3), 5000);
+        wheel.wake(CoreId::new(4), 5000);
+        wheel.cancel(CoreId::new(4));
+        wheel.wake(CoreId::new(9), 511);
+        wheel.cancel(CoreId::new(9));
+        wheel.schedule(4900, "first");
+        let mut log = Vec::new();
+        while let Some(cycle) = wheel.next_cycle() {
+            wheel.move_to(cycle);
+            while let Some(event) = wheel.pop_event() {
+                log.push(format!("{cycle} {event}"));
+                if event == "first" {
+                    wheel.schedule(5000, "near");
+                }
+            }
+            log.extend(
+                std::iter::from_fn(|| wheel.pop_core())
+                    .map(|core| format!("{cycle} core {core:?}")),
+            );
+        }
+        assert_eq!(
+            log,
+            ["4900 first", "5000 distant", "5000 near", "5000 core 3", "5000 core 130"]
+        );
+    }
+}
