@@ -19,7 +19,7 @@ pub const RESOLVE: u32 = 0;
 pub const FINISH: u32 = 1;
 
 /// How far to decode past the instruction that is needed.
-const LONGEST_RUN: usize = 256;
+const LONGEST_RUN: usize = 128;
 
 const RECENT_TARGETS: usize = 1024;
 
@@ -114,10 +114,11 @@ impl Code {
                 self.push(second_half, site);
             }
             address = site.next_address();
-            match decoded.kind {
-                Kind::Jal | Kind::Jalr => return Some(first as u32),
-                Kind::Illegal => break,
-                _ => {}
+            if !decoded.kind.may_fall_through() {
+                return Some(first as u32);
+            }
+            if decoded.kind == Kind::Illegal {
+                break;
             }
         }
         (address != start).then(|| {

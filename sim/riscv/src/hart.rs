@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
+use swarmsim_machine::workload::Op;
+
 use crate::code::RESOLVE;
 use crate::float::{self, Flags};
 use crate::isa::Register;
@@ -48,6 +50,8 @@ pub struct Hart {
     pub committed_rounding_mode: u8,
     /// Whether a floating-point register may have been written since the task began.
     pub used_float: bool,
+    /// What the thread last asked of the machine.
+    pub request: Op,
     /// The address at which to continue, when `next` is [`RESOLVE`].
     pub target: u64,
     reservation: u64,
@@ -64,6 +68,7 @@ impl Hart {
             rounding_mode: 0,
             committed_rounding_mode: 0,
             used_float: false,
+            request: Op::Pause,
             target: entry,
             reservation: NO_RESERVATION,
             registers: [0; Register::COUNT],

@@ -14,6 +14,7 @@ use crate::code::{Code, FINISH, RESOLVE};
 use crate::elf::{self, LoadError};
 use crate::float::Flags;
 use crate::hart::Hart;
+use crate::interpreter::{STEPWISE, TIMED, UNTIMED};
 use crate::isa::Register::{self, A0, A1, A2, A3, A4, A5, A6, Gp, Ra, Sp, Tp};
 use crate::linux::Process;
 use crate::memory::GuestMemory;
@@ -70,18 +71,6 @@ impl Program {
     pub(crate) fn main_hart(&mut self) -> &mut Hart {
         &mut self.harts[ThreadId::MAIN.index()]
     }
-
-    /// Kept out of line, so that the machine's loop holds only the fast interpreter.
-    #[inline(never)]
-    fn advance_stepwise(
-        &mut self,
-        thread: ThreadId,
-        reply: u64,
-        limit: u32,
-        tracer: &mut impl Tracer,
-    ) -> Step {
-        self.interpret::<false, true, _>(thread, reply, limit, tracer)
-    }
 }
 
 impl Workload for Program {
@@ -133,16 +122,16 @@ impl Workload for Program {
         tracer: &mut impl Tracer,
     ) -> Step {
         if is_enabled(tracer) || limit == 1 {
-            self.advance_stepwise(thread, reply, limit, tracer)
+            self.interpret::<STEPWISE, _>(thread, reply, limit, tracer)
         } else {
-            self.interpret::<false, false, _>(thread, reply, limit, tracer)
+            self.interpret::<TIMED, _>(thread, reply, limit, tracer)
         }
     }
 
-    #[inline(never)]
+    #[inline]
     fn advance_untimed(&mut self, thread: ThreadId, reply: u64) -> Step {
         self.tracing.forget(thread);
-        self.interpret::<true, false, _>(thread, reply, UNTIMED_INSTRUCTIONS, &mut NoTracer)
+        self.interpret::<UNTIMED, _>(thread, reply, UNTIMED_INSTRUCTIONS, &mut NoTracer)
     }
 
     #[inline]

@@ -90,6 +90,10 @@ pub fn square_root<F: Format>(a: F, env: &mut Environment) -> F {
 
 #[inline(always)]
 pub fn multiply_add<F: Format>(a: F, b: F, c: F, env: &mut Environment) -> F {
+    let result = a.mul_add(b, c);
+    if env.rounds_as_host() && env.flags.contains(Flags::INEXACT) && is_moderate(result) {
+        return result;
+    }
     let product = a * b;
     let product_is_tame = is_moderate(product) || is_exactly_zero(a, b, product);
     if !(env.rounds_as_host() && product_is_tame && is_bounded(c)) {
@@ -97,7 +101,6 @@ pub fn multiply_add<F: Format>(a: F, b: F, c: F, env: &mut Environment) -> F {
     }
     // The result is exact if result - c = a × b. Each side is a rounded value plus its error, and
     // that form is unique. As with a sum, a tiny result is exact.
-    let result = a.mul_add(b, c);
     env.note_inexact(|| {
         result - c != product || sum_error(result, -c, product) != a.mul_add(b, -product)
     });

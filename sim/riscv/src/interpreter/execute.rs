@@ -3,7 +3,6 @@
 use swarmsim_abi::instruction::Service;
 use swarmsim_machine::workload::{EffectKind, Op, Query};
 
-use super::Cursor;
 use crate::code::{Code, FINISH};
 use crate::float;
 use crate::hart::{Hart, Widening};
@@ -20,19 +19,23 @@ pub enum Flow {
     /// Go to the hart's target address.
     Resolve,
     Print,
+    /// An untimed access, such as one that faults, must be left to the machine after all.
+    Uncommon,
     Request(Op),
 }
 
 const FAULT: Flow = Flow::Request(Op::Effect(EffectKind::Fault));
 
-/// Carries out `step`, which `cursor` has just passed.
+/// Carries out `step`, which is at `index`. Its `kind`, and `untimed`, are constants in each caller.
 #[inline(always)]
-pub fn execute<const UNTIMED: bool>(
+pub fn execute(
+    kind: Kind,
+    untimed: bool,
     step: &Decoded,
+    index: usize,
     hart: &mut Hart,
-    memory: &mut GuestMemory,
     code: &Code,
-    cursor: &mut Cursor,
+    memory: &mut GuestMemory,
 ) -> Flow {
     use Kind::*;
 
@@ -40,10 +43,10 @@ pub fn execute<const UNTIMED: bool>(
     let a = || hart[step.rs1];
     let b = || hart[step.rs2];
     let immediate = || step.immediate as u64;
-    let site = || &code.sites[cursor.next - 1];
+    let site = || &code.sites[index];
     let branch = |taken| if taken { Flow::Taken } else { Flow::Next };
 
-    hart[step.rd] = match step.kind {
+    hart[step.rd] = match kind {
         Lui => immediate(),
         Auipc => site().address.wrapping_add(immediate()),
 
@@ -92,25 +95,25 @@ pub fn execute<const UNTIMED: bool>(
         Remw => word(remainder(word(a()), word(b()))),
         Remuw => word(low(a()).checked_rem(low(b())).unwrap_or(a())),
 
-        Lb => return load::<UNTIMED, 1>(step, hart, memory, Widening::sign(1)),
-        Lh => return load::<UNTIMED, 2>(step, hart, memory, Widening::sign(2)),
-        Lw => return load::<UNTIMED, 4>(step, hart, memory, Widening::sign(4)),
-        Ld => return load::<UNTIMED, 8>(step, hart, memory, Widening::ZERO),
-        Lbu => return load::<UNTIMED, 1>(step, hart, memory, Widening::ZERO),
-        Lhu => return load::<UNTIMED, 2>(step, hart, memory, Widening::ZERO),
-        Lwu => return load::<UNTIMED, 4>(step, hart, memory, Widening::ZERO),
+        Lb => return load::<1>(untimed, step, hart, memory, Widening::sign(1)),
+        Lh => return load::<2>(untimed, step, hart, memory, Widening::sign(2)),
+        Lw => return load::<4>(untimed, step, hart, memory, Widening::sign(4)),
+        Ld => return load::<8>(untimed, step, hart, memory, Widening::ZERO),
+        Lbu => return load::<1>(untimed, step, hart, memory, Widening::ZERO),
+        Lhu => return load::<2>(untimed, step, hart, memory, Widening::ZERO),
+        Lwu => return load::<4>(untimed, step, hart, memory, Widening::ZERO),
         Flw => {
             hart.used_float = true;
-            return load::<UNTIMED, 4>(step, hart, memory, Widening::NAN_BOX);
+            return load::<4>(untimed, step, hart, memory, Widening::NAN_BOX);
         }
         Fld => {
             hart.used_float = true;
-            return load::<UNTIMED, 8>(step, hart, memory, Widening::ZERO);
+            return load::<8>(untimed, step, hart, memory, Widening::ZERO);
         }
-        Sb => return store::<UNTIMED, 1>(step, hart, memory),
-        Sh => return store::<UNTIMED, 2>(step, hart, memory),
-        Sw => return store::<UNTIMED, 4>(step, hart, memory),
-        Sd => return store::<UNTIMED, 8>(step, hart, memory),
+        Sb => return store::<1>(untimed, step, hart, memory),
+        Sh => return store::<2>(untimed, step, hart, memory),
+        Sw => return store::<4>(untimed, step, hart, memory),
+        Sd => return store::<8>(untimed, step, hart, memory),
 
         Beq => return branch(a() == b()),
         Bne => return branch(a() != b()),
@@ -132,10 +135,7 @@ pub fn execute<const UNTIMED: bool>(
         Double => return if float::execute::<f64>(step, hart) { Flow::Next } else { FAULT },
 
         LoadReserved | StoreConditional | AtomicLoad => return begin_atomic(step, hart),
-        AtomicStore => {
-            cursor.discount();
-            return end_atomic(step, hart);
-        }
+        AtomicStore => return end_atomic(step, hart),
 
         Csrrw | Csrrs | Csrrc => match access_csr(step, hart) {
             Some(old) => old.into(),
@@ -146,21 +146,10 @@ pub fn execute<const UNTIMED: bool>(
 
         Enqueue => return Flow::Request(Op::Enqueue),
         Service => return service(step, hart),
-        Print => {
-            cursor.discount();
-            return Flow::Print;
-        }
-        Goto => {
-            cursor.discount();
-            return Flow::Taken;
-        }
-        Resolve => {
-            cursor.discount();
-            return Flow::Resolve;
-        }
+        Print => return Flow::Print,
+        Goto => return Flow::Taken,
+        Resolve => return Flow::Resolve,
         Finish => {
-            // The thread stays here, to finish after any effect.
-            cursor.next -= 1;
             return Flow::Request(if hart.rounding_mode == hart.committed_rounding_mode {
                 Op::Finish { flags: hart.float_flags.bits() }
             } else {
@@ -193,16 +182,17 @@ fn remainder(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { (a as i64).wrapping_rem(b as i64) as u64 }
 }
 
-/// Even when untimed, an access that faults is left to the machine, which reports it.
 #[inline(always)]
-fn load<const UNTIMED: bool, const SIZE: usize>(
+fn load<const SIZE: usize>(
+    untimed: bool,
     step: &Decoded,
     hart: &mut Hart,
     memory: &GuestMemory,
     widening: Widening,
 ) -> Flow {
     let address = hart[step.rs1].wrapping_add(step.immediate as u64);
-    if UNTIMED && let Some(value) = memory.load_sized::<SIZE>(address) {
+    if untimed {
+        let Some(value) = memory.try_load::<SIZE>(address) else { return Flow::Uncommon };
         hart[step.rd] = widening.apply(value);
         return Flow::Next;
     }
@@ -211,14 +201,15 @@ fn load<const UNTIMED: bool, const SIZE: usize>(
 }
 
 #[inline(always)]
-fn store<const UNTIMED: bool, const SIZE: usize>(
+fn store<const SIZE: usize>(
+    untimed: bool,
     step: &Decoded,
     hart: &Hart,
     memory: &mut GuestMemory,
 ) -> Flow {
     let (address, value) = (hart[step.rs1].wrapping_add(step.immediate as u64), hart[step.rs2]);
-    if UNTIMED && memory.try_store::<SIZE>(address, value) {
-        return Flow::Next;
+    if untimed {
+        return if memory.try_store::<SIZE>(address, value) { Flow::Next } else { Flow::Uncommon };
     }
     Flow::Request(Op::Store { address, size: SIZE as u8, value })
 }

@@ -17,7 +17,8 @@ pub struct Decoded {
 }
 
 #[rustfmt::skip]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Contiguous)]
+#[repr(u8)]
 pub enum Kind {
     Lui, Auipc,
     Addi, Slti, Sltiu, Xori, Ori, Andi, Slli, Srli, Srai,
@@ -57,6 +58,12 @@ impl Kind {
     #[inline]
     pub fn is_instruction(self) -> bool {
         (self as u8) < Self::AtomicStore as u8
+    }
+
+    /// If so, the code cache holds a step after it.
+    #[inline]
+    pub fn may_fall_through(self) -> bool {
+        !matches!(self, Self::Jal | Self::Jalr | Self::Goto | Self::Resolve | Self::Finish)
     }
 
     pub fn is_branch(self) -> bool {

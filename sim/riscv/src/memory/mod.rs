@@ -98,12 +98,10 @@ impl GuestMemory {
             .then(|| page.frame() as usize * PAGE_BYTES as usize + offset)
     }
 
-    /// As [`Memory::load`], for a size that is known at compile time.
+    /// Performs a load if it is of the common kind. [`Memory::load`] serves the rest.
     #[inline(always)]
-    pub(crate) fn load_sized<const SIZE: usize>(&self, address: u64) -> Option<u64> {
-        let Some(at) = self.locate(address, SIZE, Protection::READ.bits()) else {
-            return self.load_slowly(address, SIZE);
-        };
+    pub(crate) fn try_load<const SIZE: usize>(&self, address: u64) -> Option<u64> {
+        let at = self.locate(address, SIZE, Protection::READ.bits())?;
         let mut word = [0; 8];
         word[..SIZE].copy_from_slice(&self.frames.bytes[at..at + SIZE]);
         Some(u64::from_le_bytes(word))

@@ -38,14 +38,13 @@ impl Tracing {
         }
     }
 
-    /// `thread` is about to run the instruction at `index`.
+    /// `thread` is about to run its next instruction.
     #[inline]
     pub fn before_instruction(
         &mut self,
         thread: ThreadId,
         hart: &Hart,
         code: &mut Code,
-        index: usize,
         memory: &GuestMemory,
         tracer: &mut impl Tracer,
     ) {
@@ -54,14 +53,14 @@ impl Tracing {
         }
         let traced = &mut self.threads[thread.index()];
         if traced.left_in_block == 0 {
-            let site = &mut code.sites[index];
+            let site = &mut code.sites[hart.next as usize];
             let id = *site.block.get_or_insert_with(|| self.blocks.describe(memory, site.address));
             traced.left_in_block = self.blocks.get(id).instructions.len();
             tracer.enter_block(id);
         }
         traced.left_in_block -= 1;
 
-        let step = &code.steps[index];
+        let step = &code.steps[hart.next as usize];
         if traced.slots.is_none() && slots::reads_thread_id(step) && thread != ThreadId::MAIN {
             traced.slots = Some(Box::default());
         }
