@@ -11,11 +11,11 @@ pub const PAGE_BYTES: u64 = 4096;
 /// Where a position-independent executable is put: low, so that its addresses fit in immediates.
 pub const PIE_BASE: u64 = 16 << 20;
 
-/// The heap and task stacks of the default [`Layout`], which need no mapping.
-pub const MACHINE_AREA: Range<u64> = 24 << 30..Layout::NEAR_LIMIT;
+/// Where the default [`Layout`] begins.
+const HEAP_START: u64 = 24 << 30;
 
 /// A page of code that returns from signal handlers.
-pub const TRAMPOLINE: u64 = MACHINE_AREA.start - 2 * PAGE_BYTES;
+pub const TRAMPOLINE: u64 = HEAP_START - 2 * PAGE_BYTES;
 
 /// A jump here ends the running task. It is readable because unwinders inspect return addresses.
 pub const TASK_RETURN: u64 = TRAMPOLINE + PAGE_BYTES / 2;
@@ -24,6 +24,12 @@ pub const MAIN_STACK: Range<u64> = TRAMPOLINE - (64 << 20)..TRAMPOLINE;
 
 /// What the executable, `brk` and `mmap` share. The gap above it catches stack overflow.
 pub const PROGRAM_AREA: Range<u64> = PAGE_BYTES..MAIN_STACK.start - (64 << 20);
+
+/// Whether `address` is in the heap or a task stack, which need no mapping.
+pub fn is_always_mapped(address: u64) -> bool {
+    let layout = Layout::default();
+    layout.heap.contains(&address) || layout.stack_owner(address).is_some()
+}
 
 pub fn page_start(address: u64) -> u64 {
     address & !(PAGE_BYTES - 1)
@@ -43,8 +49,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_machine_area_is_the_default_layout() {
-        let layout = Layout::default();
-        assert_eq!(MACHINE_AREA, layout.heap.start..layout.stacks + Layout::ALL_STACKS_BYTES);
+    fn the_program_lies_below_the_default_layout() {
+        assert_eq!(Layout::default().heap.start, HEAP_START);
     }
 }

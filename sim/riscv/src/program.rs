@@ -147,7 +147,7 @@ impl Workload for Program {
             hint: hart[enqueue.rs2],
             // The registers of absent arguments hold leftovers, which must not reach the child.
             arguments: std::array::from_fn(|index| {
-                if index < argument_count.into() { hart[TASK_ARGUMENTS[index]] } else { 0 }
+                if index < usize::from(argument_count) { hart[TASK_ARGUMENTS[index]] } else { 0 }
             }),
             argument_count,
             flags: EnqueueFlags::from_bits_truncate(flags as u16),

@@ -9,7 +9,7 @@ use swarmsim_machine::workload::{Layout, Memory};
 
 pub use self::frames::Shortage;
 use self::frames::{Frames, ZERO_FRAME};
-use crate::address_map::{MACHINE_AREA, PAGE_BYTES, page_start};
+use crate::address_map::{PAGE_BYTES, is_always_mapped, page_start};
 
 const PAGES: usize = (Layout::NEAR_LIMIT / PAGE_BYTES) as usize;
 
@@ -141,7 +141,7 @@ impl GuestMemory {
 
     fn page(&self, address: u64) -> Page {
         match self.pages.get((address / PAGE_BYTES) as usize) {
-            Some(&Page::UNMAPPED) if MACHINE_AREA.contains(&address) => {
+            Some(&Page::UNMAPPED) if is_always_mapped(address) => {
                 Page::new(ZERO_FRAME, Protection::READ_WRITE)
             }
             page => page.copied().unwrap_or(Page::UNMAPPED),

@@ -5,6 +5,7 @@ mod floating_point;
 mod loading;
 mod process;
 mod sequences;
+mod speculation;
 mod tasks;
 mod toolchain;
 mod whole_programs;
