@@ -1,1 +1,44 @@
-fn main() {}
+//! The `swarmsim` command. Each subcommand is one file of `commands`.
+
+mod commands;
+mod exit;
+mod input;
+mod machine_options;
+mod output_file;
+mod progress;
+mod summary;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{config, run};
+
+/// Simulates a Swarm-style speculative multicore, cycle by cycle.
+#[derive(Debug, Parser)]
+#[command(
+    version,
+    arg_required_else_help = true,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    after_help = run::EXAMPLES
+)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Options,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Config(config::Options),
+}
+
+fn main() -> ExitCode {
+    let command_line = CommandLine::parse();
+    exit::code(match command_line.command {
+        None => run::run(command_line.run),
+        Some(Command::Config(options)) => config::run(options),
+    })
+}

@@ -1,0 +1,33 @@
+//! `swarmsim config`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use crate::machine_options::Overrides;
+
+const EXAMPLES: &str = "\
+Examples:
+  swarmsim config                     the default machine
+  swarmsim config swarm > mine.toml   a file to edit, and to give to --config
+  swarmsim config mine.toml --cores 256";
+
+/// Print the resolved machine as TOML, with every key explained
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// A preset or a config file [default: t4-inorder]
+    #[arg(value_name = "PRESET|FILE.toml")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+pub fn run(options: Options) -> anyhow::Result<u8> {
+    let config = options.overrides.resolve(options.config.as_deref())?;
+    match io::stdout().write_all(config.to_explained_toml().as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(0),
+        result => result.map(|()| 0).context("cannot write to standard output"),
+    }
+}

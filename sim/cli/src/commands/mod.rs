@@ -1,0 +1,4 @@
+//! Each command has its `Options`, and a `run` that returns the exit status.
+
+pub mod config;
+pub mod run;

@@ -1,0 +1,46 @@
+//! Exit statuses, and the messages that go with them.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use swarmsim_machine::Ending;
+
+const USAGE_ERROR: u8 = 2;
+const SIMULATOR_FAILURE: u8 = 125;
+const SIGNAL_BASE: u8 = 128;
+
+/// A mistake in the command line or the config. Any other error is a failure of the simulator.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(pub String);
+
+/// Writes a line to standard error. If that is closed, there is no one left to tell.
+pub fn tell(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+pub fn code(result: anyhow::Result<u8>) -> ExitCode {
+    ExitCode::from(result.unwrap_or_else(|error| {
+        tell(format_args!("swarmsim: error: {error:#}"));
+        if error.is::<UsageError>() { USAGE_ERROR } else { SIMULATOR_FAILURE }
+    }))
+}
+
+/// Describes a fault, if there was one, and returns the status that a shell would give.
+pub fn report_ending(ending: &Ending) -> u8 {
+    match ending {
+        Ending::Exited(status) => *status,
+        Ending::Truncated => 0,
+        Ending::Faulted { fault, place } => {
+            tell(format_args!(
+                "swarmsim: the program died of signal {}: {}",
+                fault.signal, fault.cause
+            ));
+            if !place.is_empty() {
+                tell(format_args!("  {place}"));
+            }
+            SIGNAL_BASE.saturating_add(fault.signal)
+        }
+    }
+}
