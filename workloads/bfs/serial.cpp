@@ -13,9 +13,10 @@ static void search(Node source, const uint32_t* __restrict first, const Node* __
         for (const Node* level_end = tail; queue != level_end; queue++) {
             const Node* end = targets + first[size_t(*queue) + 1];
             for (const Node* to = targets + first[*queue]; to != end; to++) {
-                if (levels[*to] == no_level) {
-                    levels[*to] = level;
-                    *tail++ = *to;
+                size_t node = *to;
+                if (levels[node] == no_level) {
+                    levels[node] = level;
+                    *tail++ = node;
                 }
             }
         }

@@ -31,15 +31,18 @@ inline EdgeList uniform_graph(Node nodes, size_t edges, Random random) {
 
 // R-MAT with Graph500's probabilities: a few hubs, and many nodes with no edge at all.
 inline EdgeList kronecker_graph(unsigned scale, size_t edges, Random random) {
-    constexpr uint32_t top_left = 57, top_right = 19, bottom_left = 19;
+    constexpr uint32_t top_left = 57, top_right = 19, bottom_left = 19, choices_per_draw = 8;
     EdgeList list{Node(1) << scale, std::vector<Edge>(edges), Direction::undirected, {}};
     // Shuffling scatters the hubs. The largest stays first, to be the default source.
     std::vector<Node> shuffled = random.permutation(list.nodes);
     std::iter_swap(shuffled.begin(), std::find(shuffled.begin(), shuffled.end(), 0));
     for (Edge& edge : list.edges) {
         Node row = 0, column = 0;
-        for (unsigned level = 0; level < scale; level++) {
-            uint32_t percent = random.below(100);
+        uint64_t draw = 0;
+        for (unsigned level = 0; level < scale; level++, draw /= 100) {
+            if (level % choices_per_draw == 0)
+                draw = random.next();
+            uint32_t percent = draw % 100;
             bool bottom = percent >= top_left + top_right;
             row = 2 * row + bottom;
             column = 2 * column + (percent >= top_left + (bottom ? top_right + bottom_left : 0));

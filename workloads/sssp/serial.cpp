@@ -1,4 +1,4 @@
-// Dijkstra's algorithm with a binary heap. A node whose distance improves is pushed again, and
+// Dijkstra's algorithm with a four-way heap. A node whose distance improves is pushed again, and
 // its stale entries are skipped: on sparse graphs that is cheaper than tracking heap positions.
 
 #include "../common/paths.h"
@@ -8,34 +8,49 @@ struct Entry {
     uint64_t node;
 };
 
-// The root is entries[1]. Sentinels at both ends stand in for bounds checks.
+// Unused entries are infinitely far, which stands in for bounds checks.
 class Heap {
+    static constexpr size_t ways = 4;
     Entry* entries;
     size_t size = 0;
 
+    static size_t parent(size_t child) { return (child - 1) / ways; }
+
   public:
-    explicit Heap(Entry* storage) : entries(storage) { entries[0].distance = 0; }
+    static std::vector<Entry> storage_for(size_t pushes) {
+        return std::vector<Entry>(pushes + ways, {unreached, 0});
+    }
+
+    explicit Heap(Entry* storage) : entries(storage) {}
 
     bool empty() const { return size == 0; }
 
     void push(Entry entry) {
-        size_t hole = ++size;
-        for (; entry.distance < entries[hole / 2].distance; hole /= 2)
-            entries[hole] = entries[hole / 2];
+        size_t hole = size++;
+        for (; hole > 0 && entry.distance < entries[parent(hole)].distance; hole = parent(hole))
+            entries[hole] = entries[parent(hole)];
         entries[hole] = entry;
     }
 
     Entry pop() {
-        // The last entry stays where it is, as the sibling of a lone child.
-        Entry top = entries[1], last = entries[size--];
-        size_t hole = 1;
-        for (size_t child = 2; child <= size; hole = child, child *= 2) {
-            child += entries[child + 1].distance < entries[child].distance;
-            if (entries[child].distance >= last.distance)
+        Entry *hole = entries, *end = entries + --size;
+        Entry top = *hole, last = *end;
+        for (Entry* first; (first = entries + (hole - entries) * ways + 1) < end;) {
+            Entry* child = first;
+            uint64_t least = first->distance;
+            for (size_t i = 1; i < ways; i++) {
+                if (first[i].distance < least) {
+                    child = first + i;
+                    least = child->distance;
+                }
+            }
+            if (least >= last.distance)
                 break;
-            entries[hole] = entries[child];
+            *hole = {least, child->node};
+            hole = child;
         }
-        entries[hole] = last;
+        *hole = last;
+        end->distance = unreached;
         return top;
     }
 };
@@ -63,13 +78,13 @@ int main(int argc, char** argv) {
     PathProblem problem(argc, argv, Weights::wanted);
     const Graph& graph = problem.graph;
     std::vector<uint64_t> distances;
-    // Each arc pushes at most once. Only the part that the heap grows into is ever touched.
-    std::unique_ptr<Entry[]> storage(new Entry[graph.arcs.size() + 2]);
+    // The source is pushed once, and then each arc pushes at most once.
+    std::vector<Entry> storage = Heap::storage_for(1 + graph.arcs.size());
     for (uint32_t run = 0; run < problem.options.repeat; run++) {
         distances.assign(graph.nodes, unreached);
         swarm_roi_begin();
         search(problem.source, graph.first.data(), graph.arcs.data(), distances.data(),
-               Heap(storage.get()));
+               Heap(storage.data()));
         swarm_roi_end();
     }
     problem.report([&](Node node) { return distances[node]; });
