@@ -1,0 +1,147 @@
+//! The binaries, as build systems use them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::harness::{Guest, assert_contains, fails, succeeds};
+
+const T4CC: &str = env!("CARGO_BIN_EXE_t4cc");
+
+fn t4cxx() -> PathBuf {
+    Path::new(T4CC).with_file_name("t4c++")
+}
+
+/// A library in C, and a program in C++ that uses it.
+fn project() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (name, text) in [
+        ("answer.c", "#include <swarm.h>\nint answer(void) { return 40 + swarm_num_threads(); }\n"),
+        (
+            "main.cpp",
+            "#include <cstdio>\nextern \"C\" int answer();\n\
+             int main() { try { throw answer(); } catch (int n) { std::printf(\"%d\", n); } }\n",
+        ),
+        (
+            "Makefile",
+            "CFLAGS = -Werror -MD -fno-t4\nmain: main.o libanswer.a\n\
+             \t$(CXX) -Werror main.o -L. -lanswer -o $@\n\
+             libanswer.a: answer.o\n\tar rcs $@ $^\n-include answer.d\n",
+        ),
+        (
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.16)\nproject(example C CXX)\n\
+             add_library(answer answer.c)\nadd_executable(main main.cpp)\n\
+             target_link_libraries(main answer)\n",
+        ),
+    ] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    folder
+}
+
+fn command(program: impl AsRef<Path>, folder: &TempDir, arguments: &str) -> Command {
+    let mut command = Command::new(program.as_ref());
+    command.current_dir(folder).args(arguments.split(' ')).env("CC", T4CC).env("CXX", t4cxx());
+    command.env_remove("MAKEFLAGS");
+    command
+}
+
+fn answer(folder: &TempDir, program: &str) -> String {
+    Guest::load(&folder.path().join(program)).passes(2, &[]).output
+}
+
+#[test]
+fn works_with_make_and_archives() {
+    let folder = project();
+    succeeds(&mut command("make", &folder, "main"));
+    assert_eq!(answer(&folder, "main"), "42");
+    assert_contains(&fs::read_to_string(folder.path().join("answer.d")).unwrap(), "/swarm.h");
+    // Every header in the dependency file still exists, and is no newer.
+    succeeds(&mut command("make", &folder, "--question main"));
+}
+
+#[test]
+fn works_with_cmake() {
+    let folder = project();
+    succeeds(&mut command("cmake", &folder, "-B build"));
+    succeeds(&mut command("cmake", &folder, "--build build"));
+    assert_eq!(answer(&folder, "build/main"), "42");
+}
+
+#[test]
+fn links_only_when_clang_would() {
+    let folder = project();
+    let t4cc = |arguments| succeeds(&mut command(T4CC, &folder, arguments));
+    assert_contains(&t4cc("--version"), "riscv64");
+    assert_contains(&t4cc("-Werror -E -dM answer.c"), "SWARM_NOHINT");
+    assert_contains(&t4cc("-Werror -S answer.c -o -"), "answer:");
+    assert_eq!(t4cc("-Werror -MM answer.c"), "answer.o: answer.c\n");
+    t4cc("-Werror -fsyntax-only answer.c");
+    t4cc("-Werror -r answer.c -o partial.o");
+    succeeds(&mut command(t4cxx(), &folder, "-Werror partial.o -x c++ main.cpp -Xlinker -S"));
+    assert_eq!(answer(&folder, "a.out"), "42");
+    assert_contains(&fails(&mut command(T4CC, &folder, "-O2"), 1), "no input files");
+}
+
+#[test]
+fn first_uses_may_race() {
+    let folder = project();
+    let cache = folder.path().join("a cache, with spaces");
+    let installed = folder.path().join("t4cc");
+    succeeds(Command::new("cp").arg(T4CC).arg(&installed));
+    fs::write(folder.path().join("empty.c"), "int main(void) {}\n").unwrap();
+    std::thread::scope(|scope| {
+        for racer in 0..4 {
+            let mut compile = command(&installed, &folder, &format!("empty.c -o empty{racer}"));
+            compile.env("XDG_CACHE_HOME", &cache);
+            scope.spawn(move || succeeds(&mut compile));
+        }
+    });
+    assert_eq!(fs::read_dir(cache.join("t4cc")).unwrap().count(), 1);
+}
+
+#[test]
+fn toolchain_errors_give_the_remedy() {
+    let folder = project();
+    let compile = || command(T4CC, &folder, "-c answer.c");
+    assert_contains(&fails(compile().env("PATH", folder.path()), 1), "apt-get install clang-19");
+    let not_a_folder = folder.path().join("answer.c");
+    assert_contains(&fails(compile().env("XDG_CACHE_HOME", not_a_folder), 1), "set XDG_CACHE_HOME");
+}
+
+#[test]
+fn an_enqueue_wastes_no_instructions() {
+    let folder = project();
+    let source = "#include <swarm/api.h>\nvoid task(swarm::Timestamp ts, int* a, long b) {\n\
+                  swarm::enqueue(task, ts, SAMETASK | SAMEHINT, a, b); }\n";
+    fs::write(folder.path().join("task.cpp"), source).unwrap();
+    let assembly = succeeds(&mut command(t4cxx(), &folder, "-O2 -S task.cpp -o -"));
+    let instructions: Vec<_> = assembly
+        .lines()
+        .filter_map(|line| line.strip_prefix('\t')?.split_whitespace().next())
+        .filter(|word| *word == ".insn" || word.starts_with(char::is_alphabetic))
+        .collect();
+    assert_eq!(instructions, [".insn", "ret"]);
+}
+
+#[test]
+fn misuse_is_a_compile_time_error() {
+    let folder = project();
+    let source = "#include <swarm/api.h>\nvoid f(uint64_t, long);\nvoid g() {\n\
+                  swarm::setGvt(0);\nswarm::enqueue(f, 0, NOTIMESTAMP, 1);\n\
+                  swarm::enqueue(f, 0, RUNONABORT, 1);\nsim_priv_call();\n\
+                  swarm::enqueue(f, 0, 0);\nswarm_enqueue(f, 0, 0, 0, 1.5);\n\
+                  swarm_enqueue(f, 0, 0, 0, 1, 2, 3, 4, 5, 6); }\n#include <swarm/cps.h>\n";
+    fs::write(folder.path().join("bad.cpp"), source).unwrap();
+    let errors = fails(&mut command(t4cxx(), &folder, "-fsyntax-only bad.cpp"), 1);
+    for name in ["setGvt", "NOTIMESTAMP", "RUNONABORT", "sim_priv_call"] {
+        assert_contains(&errors, &format!("'{name}' is unavailable: swarmsim does not model it"));
+    }
+    assert_contains(&errors, "one argument for each of the task's parameters");
+    assert_contains(&errors, "only integers and pointers");
+    assert_contains(&errors, "at_most_five_arguments");
+    assert_contains(&errors, "does not provide <swarm/cps.h>");
+}
