@@ -5,6 +5,6 @@
 #include <swarm.h>
 #else
 // They still stop the optimiser from merging repetitions of a kernel.
-inline void swarm_roi_begin() { __asm__ __volatile__("" ::: "memory"); }
-inline void swarm_roi_end() { __asm__ __volatile__("" ::: "memory"); }
+static inline void swarm_roi_begin(void) { __asm__ __volatile__("" ::: "memory"); }
+static inline void swarm_roi_end(void) { __asm__ __volatile__("" ::: "memory"); }
 #endif
