@@ -135,7 +135,7 @@ fn functions(stats: &Stats) -> Table<5> {
             printable(&function.name),
             count(tasks),
             count(function.aborted.tasks),
-            if tasks == 0 { "-".to_owned() } else { count((instructions + tasks / 2) / tasks) },
+            (instructions + tasks / 2).checked_div(tasks).map_or("-".to_owned(), count),
             percent(cycles(function), busy),
         ]
     });
