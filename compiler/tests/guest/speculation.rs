@@ -85,7 +85,6 @@ fn domains_nest_a_hundred_thousand_deep() {
 }
 
 #[test]
-#[ignore = "the machine reports itself stuck while it spills the children"]
 fn one_core_takes_a_million_children() {
     assert_eq!(EXTREMES.passes(1, &["million_children"]).stats.tasks.committed, 1_000_001);
 }

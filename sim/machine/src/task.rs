@@ -15,7 +15,8 @@ pub struct NewTask<Arguments> {
     pub serial: TaskSerial,
 }
 
-/// The serial of every requeuer. Its descriptor's `function` is the number of its batch.
+/// The serial of every requeuer. Its descriptor's `function` is the number of its batch, and its
+/// `hint` is its [`Class::Requeuer`] height.
 pub const REQUEUER: TaskSerial = TaskSerial(0);
 
 /// Orders tasks whose virtual times are equal.
@@ -23,15 +24,19 @@ pub const REQUEUER: TaskSerial = TaskSerial(0);
 pub enum Class {
     Plain,
     Producer,
-    Requeuer,
+    /// Requeuers can be spilled too. The height is how many must run, counting this one, to bring
+    /// back a program's task. Lowest goes first, or spillers could wrap them as fast as they unwrap.
+    Requeuer {
+        height: u64,
+    },
 }
 
 impl Class {
     #[inline]
-    fn of(serial: TaskSerial, flags: EnqueueFlags) -> Self {
+    fn of<Arguments>(serial: TaskSerial, descriptor: &TaskDescriptor<Arguments>) -> Self {
         match serial {
-            REQUEUER => Self::Requeuer,
-            _ if flags.contains(EnqueueFlags::PRODUCER) => Self::Producer,
+            REQUEUER => Self::Requeuer { height: descriptor.hint },
+            _ if descriptor.flags.contains(EnqueueFlags::PRODUCER) => Self::Producer,
             _ => Self::Plain,
         }
     }
@@ -45,7 +50,7 @@ impl<Arguments> NewTask<Arguments> {
 
     #[inline]
     pub fn class(&self) -> Class {
-        Class::of(self.serial, self.descriptor.flags)
+        Class::of(self.serial, &self.descriptor)
     }
 }
 
@@ -84,7 +89,12 @@ pub struct Task<Arguments> {
 impl<Arguments> Task<Arguments> {
     #[inline]
     pub fn class(&self) -> Class {
-        Class::of(self.serial, self.descriptor.flags)
+        Class::of(self.serial, &self.descriptor)
+    }
+
+    #[inline]
+    pub fn is_requeuer(&self) -> bool {
+        self.serial == REQUEUER
     }
 
     /// As its tile sees it.

@@ -118,11 +118,11 @@ impl<Event: Copy> Wheel<Event> {
         self.cores[core.index() / 64][cycle as usize % SLOTS] &= !(1 << (core.index() % 64));
     }
 
-    /// The next cycle that may have something to do. Call it when this one has nothing left to pop.
+    /// The next cycle that may have something to do. That can be this one.
     #[inline]
     pub fn next_cycle(&mut self) -> Option<Cycle> {
         let slot = self.now as usize % SLOTS;
-        if self.slots[slot].first_event != NONE {
+        if self.slots[slot].first_event != NONE || self.slots[slot].core_words != 0 {
             return Some(self.now);
         }
         self.occupied[slot / 64] &= !(1 << (slot % 64));

@@ -98,7 +98,7 @@ impl Tags {
     /// Makes `slot` its set's most recently used.
     #[inline]
     pub fn touch(&mut self, slot: Slot) {
-        let first_row = slot.index() / 8 & !self.row_shift;
+        let first_row = (slot.index() / 8) & !self.row_shift;
         let way = (slot.index() - first_row * 8) as u64;
         let recency = &mut self.rows[first_row].recency;
         let order = *recency ^ WAYS_IN_ORDER;

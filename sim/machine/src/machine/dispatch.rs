@@ -70,8 +70,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             }
             latest = latest.max(Some((time, entry)));
         }
-        let can_run =
-            task.class() != Class::Requeuer || self.requeuer_obstacle(task.tile, true).is_none();
+        let can_run = !task.is_requeuer() || self.requeuer_obstacle(task.tile, true).is_none();
         if let Some((_, entry)) = latest.filter(|_| can_run) {
             self.abort(entry, AbortCause::CoresFull, Fate::Requeue, workload.memory());
         }
@@ -91,7 +90,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
 
         let (position, task) = self.first_eligible(tile)?;
-        if self.tasks[task].class() == Class::Requeuer {
+        if self.tasks[task].is_requeuer() {
             self.tiles[tile].idle.remove_at(position, &self.tasks);
             self.start_requeuer(core, task);
         } else if irrevocable && position == 0 {
@@ -139,7 +138,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         for (position, id) in self.tiles[tile].idle.iter().enumerate() {
             let task = &self.tasks[id];
             let obstacle = match task.class() {
-                Class::Requeuer => self.requeuer_obstacle(tile, position == 0),
+                Class::Requeuer { .. } => self.requeuer_obstacle(tile, position == 0),
                 _ => self.waits_for_same_hint(task).then_some(Stall::SameHint),
             };
             if obstacle.is_none() {

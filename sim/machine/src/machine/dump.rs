@@ -6,7 +6,7 @@ use super::entry::Status;
 use crate::ids::{CoreId, Cycle, TileId};
 use crate::observer::Observer;
 use crate::run::RunError;
-use crate::task::{Class, TaskId};
+use crate::task::TaskId;
 use crate::workload::Workload;
 
 /// How many of each queue's earliest entries the dump lists.
@@ -26,7 +26,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         let spill = config.spill.batch as Cycle * (config.spill.instructions_per_task + miss);
         let restart =
             config.core.dequeue_cycles + config.core.flush_cycles + config.speculation.check_cycles;
-        1_000_000 + 1000 * (config.speculation.gvt_period + spill + restart)
+        // It may lie under every spilled batch, each of which must be restored and spilled again.
+        1_000_000
+            + 1000 * (config.speculation.gvt_period + restart)
+            + (1000 + 4 * self.batches.len() as Cycle) * spill
     }
 
     #[cold]
@@ -44,11 +47,12 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 task.time()
             ));
         }
-        let mut tiles: Vec<_> = self
-            .geometry
-            .tiles()
-            .filter_map(|tile| Some((self.local_virtual_time(tile)?, tile)))
-            .collect();
+        let finished = |tile: TileId| {
+            self.tiles[tile].commit_queue.first().map(|&entry| &self.entries[entry].time)
+        };
+        let earliest = |tile: TileId| self.local_virtual_time(tile).or_else(|| finished(tile));
+        let mut tiles: Vec<_> =
+            self.geometry.tiles().filter_map(|tile| Some((earliest(tile)?, tile))).collect();
         tiles.sort();
         for (_, tile) in tiles {
             self.describe_tile(tile, workload, &mut lines);
@@ -119,7 +123,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     fn describe_task(&self, task: TaskId, workload: &W) -> String {
         let task = &self.tasks[task];
-        let name = if task.class() == Class::Requeuer {
+        let name = if task.is_requeuer() {
             "a requeuer".to_owned()
         } else {
             workload.function_name(task.descriptor.function)

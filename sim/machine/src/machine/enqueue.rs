@@ -245,6 +245,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         {
             let destination = self.place(&task);
             self.send(task, FIRST_TILE, destination, None);
+            // Spilling a long backlog can keep every core from its tasks, but not for ever.
+            self.last_progress = self.last_progress.max(self.now());
             self.start_feeding_backlog();
         }
     }

@@ -12,7 +12,7 @@ use crate::caches::Buffer;
 use crate::ids::{CoreId, Cycle, TileId};
 use crate::observer::Observer;
 use crate::stats::{AbortCause, Stall};
-use crate::task::{NewTask, Place, REQUEUER, TaskId, Tie};
+use crate::task::{Class, NewTask, Place, REQUEUER, TaskId, Tie};
 use crate::virtual_time::VirtualTime;
 use crate::workload::{AccessKind, TaskDescriptor, Workload};
 
@@ -29,6 +29,20 @@ pub struct Batch<Arguments> {
 
 fn bytes_in_memory<Arguments>(task: &NewTask<Arguments>) -> u64 {
     DESCRIPTOR_BYTES + 8 * u64::from(task.descriptor.argument_count)
+}
+
+/// The requeuer of a batch whose earliest task is `next`.
+fn requeuer_for<Arguments: Default>(batch: usize, next: &NewTask<Arguments>) -> NewTask<Arguments> {
+    let height = if let Class::Requeuer { height } = next.class() { height + 1 } else { 1 };
+    let timestamp = next.descriptor.timestamp;
+    let descriptor = TaskDescriptor {
+        function: batch as u64,
+        timestamp,
+        hint: height,
+        argument_count: 1,
+        ..Default::default()
+    };
+    NewTask { domain: next.domain.clone(), descriptor, serial: REQUEUER }
 }
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
@@ -91,19 +105,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
         let tasks = &mut self.batches[batch as usize].tasks;
         tasks.sort_by_key(|task| std::cmp::Reverse((task.time(), task.class())));
-        let earliest = tasks.last().expect("a batch has two tasks or more");
-        let descriptor = TaskDescriptor {
-            function: batch.into(),
-            timestamp: earliest.descriptor.timestamp,
-            argument_count: 1,
-            ..Default::default()
-        };
+        let requeuer =
+            requeuer_for(batch as usize, tasks.last().expect("a batch has two tasks or more"));
         let tile = self.cores[core].tile;
-        let requeuer = self.tasks.insert(
-            NewTask { domain: earliest.domain.clone(), descriptor, serial: REQUEUER },
-            tile,
-            Tie::Untied,
-        );
+        let requeuer = self.tasks.insert(requeuer, tile, Tie::Untied);
         self.tiles[tile].spillers -= 1;
         self.tiles[tile].idle.insert(requeuer, &mut self.tasks);
         self.charge_activity(core);
@@ -195,7 +200,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.tiles[tile].requeuers -= 1;
         if let Some(next) = self.batches[number].tasks.last() {
             self.tasks[requeuer].time = next.time();
-            self.tasks[requeuer].descriptor.timestamp = next.descriptor.timestamp;
+            self.tasks[requeuer].descriptor = requeuer_for(number, next).descriptor;
             self.tiles[tile].idle.insert(requeuer, &mut self.tasks);
         } else {
             self.batches.remove(number);
@@ -209,9 +214,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     pub(super) fn charge_overflow(&mut self, core: CoreId, start: Cycle) -> Cycle {
         self.ledger.stats.queues.overflowed += 1;
         self.start_feeding_backlog();
-        // The backlog grows down from the top of the buffer, a line a task.
-        let address = !(self.backlog.iter().len() as u64 * LINE_BYTES) / LINE_BYTES * LINE_BYTES;
-        self.move_descriptor(core, address, DESCRIPTOR_BYTES, AccessKind::Store, start)
+        // The backlog grows down from the top of the buffer; a task is taken to have one argument.
+        let bytes = DESCRIPTOR_BYTES + 8;
+        let address = (self.backlog.iter().len() as u64 * bytes).wrapping_neg();
+        self.move_descriptor(core, address, bytes, AccessKind::Store, start)
     }
 
     fn batch_address(&self, batch: u32) -> u64 {

@@ -1,0 +1,72 @@
+//! Random programs on random machines. `PROPTEST_CASES` asks for a longer run, and
+//! `PROPTEST_RNG_SEED` for a different one.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::random_machine::random_machine;
+use super::random_program::random_program;
+use super::run_checked;
+use crate::stats::{Exception, Stall};
+use crate::{Ending, RunOptions, Stats};
+
+fn run_pair(machine: u64, program: u64, options: RunOptions<'_>) -> (Ending, Stats) {
+    run_checked(
+        &random_machine(machine),
+        RunOptions { seed: machine ^ program, ..options },
+        &mut random_program(program),
+    )
+}
+
+fn seeded() -> ProptestConfig {
+    let config = ProptestConfig::default();
+    let rng_seed =
+        if config.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { config.rng_seed };
+    ProptestConfig { rng_seed, failure_persistence: None, max_shrink_iters: 0, ..config }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn every_run_ends_and_is_serialisable(machine: u64, program: u64) {
+        let options = RunOptions { max_cycles: Some(20_000_000), ..RunOptions::default() };
+        prop_assert_eq!(run_pair(machine, program, options).0, Ending::Exited(0));
+    }
+
+    #[test]
+    fn run_ahead_changes_no_statistic_even_in_a_truncated_run(machine: u64, program: u64, max_cycles in 0..40_000u64) {
+        let run = |run_ahead| run_pair(machine, program, RunOptions { run_ahead, max_cycles: Some(max_cycles), ..RunOptions::default() });
+        let (ending, stats) = run(1);
+        prop_assert_eq!(stats.truncated, ending == Ending::Truncated);
+        prop_assert!(stats.cycles <= max_cycles && (!stats.truncated || stats.cycles == max_cycles));
+        prop_assert_eq!(run(1000), (ending, stats));
+    }
+}
+
+#[test]
+fn the_random_pairs_reach_every_mechanism() {
+    let runs: Vec<Stats> =
+        (0..150).map(|seed| run_pair(seed, seed, RunOptions::default()).1).collect();
+    let total = |count: &dyn Fn(&Stats) -> u64| runs.iter().map(count).sum::<u64>();
+    for (cause, _) in runs[0].aborts {
+        assert!(total(&|stats| stats.aborts[cause]) > 0, "{cause:?}");
+    }
+    for stall in [Stall::CommitQueueFull, Stall::SendBufferFull, Stall::Throttled, Stall::SameHint]
+    {
+        assert!(total(&|stats| stats.stall_cycles[stall]) > 0, "{stall:?}");
+    }
+    for (exception, _) in runs[0]
+        .irrevocability_waits
+        .into_iter()
+        .filter(|&(kind, _)| !matches!(kind, Exception::Serialize | Exception::FloatEnvironment))
+    {
+        assert!(total(&|stats| stats.irrevocability_waits[exception]) > 0, "{exception:?}");
+    }
+    for (message, _) in runs[0].traffic {
+        assert!(total(&|stats| stats.traffic[message].flits) > 0, "{message:?}");
+    }
+    assert!(
+        total(&|stats| stats.queues.refilled) > 0 && total(&|stats| stats.queues.overflowed) > 0
+    );
+}

@@ -1,0 +1,73 @@
+//! What is timed, and how tasks pass between the timed machine and untimed execution.
+
+use super::script::{Script, at};
+use super::{machine, run};
+use crate::workload::{EffectOutcome, TimedRegion};
+
+const A: u64 = 0x10000;
+
+#[test]
+fn regions_add_up_and_each_starts_cold() {
+    let config = machine(4, &[]);
+    let stats = run(
+        &config,
+        &mut Script::new(TimedRegion::Marked, async |main| {
+            for _ in 0..2 {
+                main.compute(5000);
+                main.effect(EffectOutcome::BeginRegion).await;
+                main.load(A).await;
+                main.effect(EffectOutcome::EndRegion).await;
+            }
+        }),
+    );
+    assert_eq!(
+        (stats.regions, stats.instructions.committed, stats.instructions.untimed),
+        (2, 4, 2 * 5001)
+    );
+    assert_eq!((stats.cycles, stats.caches.l3.misses), (2 * (2 + 2 + 9 + 12 + 120), 2));
+}
+
+#[test]
+fn markers_inside_nested_tasks_time_just_the_tasks_between_them() {
+    let mut script = Script::new(TimedRegion::Marked, async |main| {
+        main.spawn(at(0), async |outer| {
+            outer.deepen().await;
+            for timestamp in 0..1000 {
+                outer
+                    .spawn(at(timestamp), async |task| {
+                        match task.timestamp {
+                            100 => task.effect(EffectOutcome::BeginRegion).await,
+                            700 => task.effect(EffectOutcome::EndRegion).await,
+                            _ => {}
+                        }
+                        task.add(A + 64 * task.timestamp, 1).await;
+                    })
+                    .await;
+            }
+        })
+        .await;
+        main.run_tasks().await;
+    });
+    assert_eq!(run(&machine(16, &[]), &mut script).tasks.committed, 601);
+    assert!((0..1000).all(|task| script.word(A + 64 * task) == 1));
+}
+
+#[test]
+fn an_irrevocable_task_can_discard_every_later_one_and_tasks_can_run_again() {
+    let mut script = Script::new(TimedRegion::Whole, async |main| {
+        for _ in 0..3 {
+            for timestamp in 0..500 {
+                main.spawn(at(timestamp), async |task| {
+                    task.add(A + 64 * task.timestamp, 1).await;
+                    if task.timestamp == 40 {
+                        task.effect(EffectOutcome::DiscardLaterTasks).await;
+                    }
+                })
+                .await;
+            }
+            main.run_tasks().await;
+        }
+    });
+    assert_eq!(run(&machine(16, &[]), &mut script).tasks.committed, 3 * 41);
+    assert!((0..500).all(|task| script.word(A + 64 * task) == if task <= 40 { 3 } else { 0 }));
+}

@@ -1,0 +1,296 @@
+//! A workload whose tasks are `async` closures, so that a test reads like the program it runs.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+
+use crate::workload::*;
+
+type Body = Pin<Box<dyn Future<Output = ()>>>;
+type Function = Rc<dyn Fn(Thread) -> Body>;
+
+/// Accesses below this address fail, like those through a null pointer.
+const FIRST_VALID_ADDRESS: u64 = 0x1000;
+
+/// What a thread and the workload pass to each other.
+#[derive(Default)]
+struct Mailbox {
+    step: Option<Step>,
+    instructions: u32,
+    reply: u64,
+    child: TaskDescriptor<[u64; 1]>,
+    outcome: Option<EffectOutcome>,
+    /// For a system call to fill with ones.
+    buffer: Range<u64>,
+}
+
+#[derive(Clone)]
+pub struct Thread {
+    pub timestamp: u64,
+    pub argument: u64,
+    pub stack_top: u64,
+    mailbox: Rc<RefCell<Mailbox>>,
+    functions: Rc<RefCell<Vec<Function>>>,
+}
+
+/// Where and how to enqueue a task.
+#[derive(Clone, Copy)]
+pub struct At {
+    pub timestamp: u64,
+    pub hint: u64,
+    pub flags: EnqueueFlags,
+    pub argument: u64,
+}
+
+pub fn at(timestamp: u64) -> At {
+    At { timestamp, hint: 0, flags: EnqueueFlags::NOHINT, argument: 0 }
+}
+
+impl At {
+    pub fn on_tile(self, tile: u64) -> Self {
+        Self { hint: tile, flags: EnqueueFlags::NOHASH | EnqueueFlags::NONSERIALHINT, ..self }
+    }
+
+    pub fn hinted(self, hint: u64) -> Self {
+        Self { hint, flags: EnqueueFlags::empty(), ..self }
+    }
+
+    pub fn with(self, flags: EnqueueFlags) -> Self {
+        Self { flags: self.flags | flags, ..self }
+    }
+
+    pub fn passing(self, argument: u64) -> Self {
+        Self { argument, ..self }
+    }
+}
+
+impl Thread {
+    pub fn compute(&self, instructions: u32) {
+        self.mailbox.borrow_mut().instructions += instructions;
+    }
+
+    /// One instruction.
+    pub async fn ask(&self, op: Op) -> u64 {
+        let instructions = std::mem::take(&mut self.mailbox.borrow_mut().instructions) + 1;
+        let mut step = Some(Step { instructions, op });
+        std::future::poll_fn(|_| {
+            let mut mailbox = self.mailbox.borrow_mut();
+            mailbox.step = step.take();
+            if mailbox.step.is_some() { Poll::Pending } else { Poll::Ready(mailbox.reply) }
+        })
+        .await
+    }
+
+    pub async fn load(&self, address: u64) -> u64 {
+        self.ask(Op::Load { address, size: 8 }).await
+    }
+
+    pub async fn store(&self, address: u64, value: u64) {
+        self.ask(Op::Store { address, size: 8, value }).await;
+    }
+
+    pub async fn add(&self, address: u64, amount: u64) {
+        let old = self.load(address).await;
+        self.store(address, old.wrapping_add(amount)).await;
+    }
+
+    pub async fn allocate(&self, bytes: u64) -> u64 {
+        self.ask(Op::Allocate { bytes, alignment: 0 }).await
+    }
+
+    pub async fn free(&self, address: u64) {
+        self.ask(Op::Free { address }).await;
+    }
+
+    pub async fn deepen(&self) {
+        self.ask(Op::Deepen { max_timestamp: u64::MAX }).await;
+    }
+
+    pub async fn spin(&self) {
+        loop {
+            self.compute(40);
+            self.ask(Op::Pause).await;
+        }
+    }
+
+    pub async fn effect(&self, outcome: EffectOutcome) {
+        self.mailbox.borrow_mut().outcome = Some(outcome);
+        self.ask(Op::Effect(EffectKind::SystemCall)).await;
+    }
+
+    /// A system call that writes ones to whole words.
+    pub async fn read_ones(&self, buffer: Range<u64>) {
+        self.mailbox.borrow_mut().buffer = buffer;
+        self.effect(EffectOutcome::Continue).await;
+    }
+
+    pub async fn spawn(&self, at: At, task: impl AsyncFn(Thread) + Copy + 'static) {
+        self.functions
+            .borrow_mut()
+            .push(Rc::new(move |thread| Box::pin(async move { task(thread).await })));
+        let function = self.functions.borrow().len() as u64 - 1;
+        self.enqueue(function, at).await;
+    }
+
+    /// Enqueues the running task's function again.
+    pub async fn respawn(&self, at: At) {
+        self.enqueue(0, at.with(EnqueueFlags::SAMETASK)).await;
+    }
+
+    async fn enqueue(&self, function: u64, At { timestamp, hint, flags, argument }: At) {
+        self.mailbox.borrow_mut().child = TaskDescriptor {
+            function,
+            timestamp,
+            hint,
+            arguments: [argument],
+            argument_count: 1,
+            flags,
+        };
+        self.ask(Op::Enqueue).await;
+    }
+
+    pub async fn run_tasks(&self) {
+        self.ask(Op::RunTasks).await;
+    }
+}
+
+#[derive(Default)]
+pub struct GuardedMemory(SparseMemory);
+
+impl Memory for GuardedMemory {
+    fn load(&self, address: u64, size: u8) -> Option<u64> {
+        self.0.load(address, size).filter(|_| address >= FIRST_VALID_ADDRESS)
+    }
+
+    fn can_store(&self, address: u64, size: u8) -> bool {
+        address >= FIRST_VALID_ADDRESS && self.0.can_store(address, size)
+    }
+
+    fn swap(&mut self, address: u64, size: u8, value: u64) -> Option<u64> {
+        self.can_store(address, size).then(|| self.0.swap(address, size, value)).flatten()
+    }
+
+    fn zero(&mut self, bytes: Range<u64>) {
+        self.0.zero(bytes);
+    }
+}
+
+pub struct Script {
+    region: TimedRegion,
+    memory: GuardedMemory,
+    functions: Rc<RefCell<Vec<Function>>>,
+    threads: Vec<Option<(Body, Rc<RefCell<Mailbox>>)>>,
+    /// How many effects were carried out.
+    pub effects: u64,
+}
+
+impl Script {
+    /// `main` enqueues tasks, which then run, timed.
+    pub fn tasks(main: impl AsyncFn(Thread) + Copy + 'static) -> Self {
+        Self::new(TimedRegion::Tasks, async move |thread: Thread| {
+            main(thread.clone()).await;
+            thread.run_tasks().await;
+        })
+    }
+
+    pub fn new(region: TimedRegion, main: impl AsyncFn(Thread) + Copy + 'static) -> Self {
+        let main: Function = Rc::new(move |thread| Box::pin(async move { main(thread).await }));
+        Self {
+            region,
+            memory: GuardedMemory::default(),
+            functions: Rc::new(RefCell::new(vec![main])),
+            threads: Vec::new(),
+            effects: 0,
+        }
+    }
+
+    pub fn word(&self, address: u64) -> u64 {
+        self.memory.load(address, 8).unwrap()
+    }
+
+    fn mailbox(&self, thread: ThreadId) -> std::cell::RefMut<'_, Mailbox> {
+        self.threads[thread.index()].as_ref().unwrap().1.borrow_mut()
+    }
+}
+
+impl Workload for Script {
+    type Arguments = [u64; 1];
+    type Memory = GuardedMemory;
+
+    fn prepare(&mut self, cores: usize) {
+        self.threads.resize_with(cores + 1, || None);
+        self.start_task(ThreadId::MAIN, &TaskDescriptor::default());
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::default()
+    }
+
+    fn timed_region(&self) -> TimedRegion {
+        self.region
+    }
+
+    fn memory(&mut self) -> &mut GuardedMemory {
+        &mut self.memory
+    }
+
+    fn start_task(&mut self, id: ThreadId, task: &TaskDescriptor<[u64; 1]>) {
+        let mailbox = Rc::<RefCell<Mailbox>>::default();
+        let (stack_top, functions) = (self.layout().stack(id.core()).end, self.functions.clone());
+        let thread = Thread {
+            timestamp: task.timestamp,
+            argument: task.arguments[0],
+            stack_top,
+            mailbox: mailbox.clone(),
+            functions,
+        };
+        let function = self.functions.borrow()[task.function as usize].clone();
+        self.threads[id.index()] = Some((function(thread), mailbox));
+    }
+
+    fn advance(&mut self, id: ThreadId, reply: u64, limit: u32, _tracer: &mut impl Tracer) -> Step {
+        let (body, mailbox) = self.threads[id.index()].as_mut().unwrap();
+        if mailbox.borrow().step.is_none() {
+            mailbox.borrow_mut().reply = reply;
+            if body.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
+                let mut mailbox = mailbox.borrow_mut();
+                mailbox.outcome = Some(EffectOutcome::Exit(0));
+                let op = if id == ThreadId::MAIN {
+                    Op::Effect(EffectKind::SystemCall)
+                } else {
+                    Op::Finish { flags: 0 }
+                };
+                mailbox.step = Some(Step { instructions: mailbox.instructions, op });
+            }
+        }
+        let pending = &mut mailbox.borrow_mut().step;
+        pending.take_if(|step| step.instructions <= limit).unwrap_or_else(|| {
+            pending.as_mut().unwrap().instructions -= limit;
+            Step { instructions: limit, op: Op::Pause }
+        })
+    }
+
+    fn child(&mut self, thread: ThreadId) -> TaskDescriptor<[u64; 1]> {
+        self.mailbox(thread).child
+    }
+
+    fn perform_effect(&mut self, thread: ThreadId, port: &mut dyn EffectPort) -> EffectOutcome {
+        self.effects += 1;
+        let buffer = std::mem::take(&mut self.mailbox(thread).buffer);
+        port.claim(&mut self.memory, buffer.clone(), AccessKind::Store);
+        for address in buffer.step_by(8) {
+            self.memory.swap(address, 8, 1);
+        }
+        self.mailbox(thread).outcome.take().unwrap()
+    }
+
+    fn block(&self, _id: BlockId) -> &Block {
+        unreachable!("scripts announce no blocks")
+    }
+
+    fn function_name(&self, function: u64) -> String {
+        format!("f{function}")
+    }
+}
