@@ -77,9 +77,7 @@ fn measure(
 }
 
 fn geometric_mean(all: &[Figures]) -> Figures {
-    let mean = |figure: fn(&Figures) -> f64| {
-        all.iter().map(figure).product::<f64>().powf(1.0 / all.len() as f64)
-    };
+    let mean = |figure: fn(&Figures) -> f64| table::geometric_mean(all.iter().map(figure));
     Figures {
         rate: mean(|row| row.rate),
         cachegrind_rate: mean(|row| row.cachegrind_rate),

@@ -1,16 +1,15 @@
 //! How far a trace's cycle count is from that of the program that it records.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::simulator::Simulator;
 use crate::table;
-use crate::workload::Workload;
 
-pub fn report(simulator: &Simulator, workloads: &[Workload], cores: u32) -> Result<String> {
-    let rows = workloads
-        .iter()
-        .map(|workload| measure(simulator, workload, cores))
-        .collect::<Result<Vec<_>>>()?;
+pub type Row = [String; 6];
+
+pub fn report(rows: Vec<Row>, cores: u32) -> String {
     let header = [
         "Workload",
         "Cycles executed",
@@ -19,17 +18,22 @@ pub fn report(simulator: &Simulator, workloads: &[Workload], cores: u32) -> Resu
         "Aborts executed",
         "Aborts replayed",
     ];
-    Ok(format!("{}\n{cores} cores.\n", table::markdown(header, rows)))
+    format!("{}\n{cores} cores.\n", table::markdown(header, rows))
 }
 
-fn measure(simulator: &Simulator, workload: &Workload, cores: u32) -> Result<[String; 6]> {
-    eprintln!("Measuring {}", workload.name);
-    let tasks = workload.build_tasks()?;
-    let executed = simulator.run(cores, &tasks, &workload.arguments)?;
-    let trace = simulator.record(cores, &tasks, &workload.arguments)?;
+pub fn measure(
+    simulator: &Simulator,
+    label: String,
+    program: &Path,
+    arguments: &[String],
+    cores: u32,
+) -> Result<Row> {
+    eprintln!("Measuring {label}");
+    let executed = simulator.run(cores, program, arguments)?;
+    let trace = simulator.record(cores, program, arguments)?;
     let replayed = simulator.run(cores, &trace, &[])?;
     Ok([
-        workload.label(),
+        label,
         executed.cycles.to_string(),
         replayed.cycles.to_string(),
         format!("{:+.1}%", 100.0 * (replayed.cycles as f64 / executed.cycles as f64 - 1.0)),

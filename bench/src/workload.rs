@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use crate::{process, project};
+use crate::toolchain::{Compiler, Language};
+use crate::{Tools, process, project};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Kernel {
@@ -19,11 +20,12 @@ pub enum Kernel {
 pub struct Workload {
     pub name: &'static str,
     pub arguments: Vec<String>,
+    t4cc: Compiler,
     scratch: PathBuf,
 }
 
 impl Workload {
-    pub fn new(kernel: Kernel, graph: Option<&str>, more: &[String], scratch: &Path) -> Self {
+    pub fn new(kernel: Kernel, graph: Option<&str>, more: &[String], tools: &Tools) -> Self {
         // The kinds of graph that the Swarm papers use: a mesh, roads, and R-MAT.
         let (name, default_graph) = match kernel {
             Kernel::Bfs => ("bfs", "grid:700"),
@@ -31,7 +33,7 @@ impl Workload {
             Kernel::Mis => ("mis", "kronecker:18:4"),
         };
         let arguments = [&[graph.unwrap_or(default_graph).to_owned()], more].concat();
-        Self { name, arguments, scratch: scratch.to_owned() }
+        Self { name, arguments, t4cc: tools.t4cc.clone(), scratch: tools.scratch.path().to_owned() }
     }
 
     /// The command line, as a table cell.
@@ -56,10 +58,8 @@ impl Workload {
 
     fn build_for_simulator(&self, version: &str) -> Result<PathBuf> {
         let program = self.scratch.join(format!("{}-{version}", self.name));
-        let mut arguments = self.compiler_arguments(version, &program);
-        arguments.push("-fno-t4".into());
-        let status = t4cc::run(t4cc::Language::Cxx, arguments)?;
-        ensure!(status.success(), "{}/{version}.cpp did not compile", self.name);
+        let arguments = self.compiler_arguments(version, &program);
+        process::run(self.t4cc.command(Language::Cxx).args(arguments).arg("-fno-t4"))?;
         Ok(program)
     }
 

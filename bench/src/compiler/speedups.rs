@@ -1,0 +1,70 @@
+//! What t4cc gains over the serial build, on one core and on many.
+
+use anyhow::Result;
+
+use super::sequential::{Comparison, Options, T4_SHAPES, Workload};
+use crate::{Tools, table};
+
+/// A workload's speedups, one for each column, and any further cells.
+#[derive(Debug)]
+pub struct Row {
+    pub name: String,
+    pub speedups: Vec<f64>,
+    pub details: Vec<String>,
+}
+
+pub fn report(tools: &Tools, options: &Options) -> Result<String> {
+    let rows = options.measure(|workload| measure(tools, workload, options.cores))?;
+    let header = [
+        "Workload",
+        "1 core",
+        &format!("{} cores", options.cores),
+        "Without annotations",
+        "Serial instructions",
+        "Instructions a task",
+        "Instructions aborted",
+    ];
+    Ok(with_means(&header, &rows))
+}
+
+fn measure(tools: &Tools, workload: &Workload, cores: u32) -> Result<Row> {
+    let one_core = Comparison::new(tools, workload, 1)?.speedup(&[])?;
+    let mut many = Comparison::new(tools, workload, cores)?;
+    let run = many.run(&[])?;
+    let (committed, aborted) = (run.instructions.committed, run.instructions.aborted);
+    Ok(Row {
+        name: workload.name.clone(),
+        speedups: vec![one_core, many.speedup(&[])?, many.speedup(&["-fno-t4-annotations"])?],
+        details: vec![
+            format!("{:.1} M", many.serial.instructions.committed as f64 / 1e6),
+            committed.checked_div(run.tasks.committed).map_or("no tasks".into(), |n| n.to_string()),
+            format!("{:.0}%", 100.0 * aborted as f64 / (committed + aborted) as f64),
+        ],
+    })
+}
+
+/// A table of the rows, then the geometric means of the T4 shapes and of them all.
+pub fn with_means(header: &[&str], rows: &[Row]) -> String {
+    let mean = |name: &str, rows: &[&Row]| Row {
+        name: format!("**Mean of {name}**"),
+        speedups: (0..rows[0].speedups.len())
+            .map(|column| table::geometric_mean(rows.iter().map(|row| row.speedups[column])))
+            .collect(),
+        details: vec![String::new(); rows[0].details.len()],
+    };
+    let all: Vec<_> = rows.iter().collect();
+    let shapes: Vec<_> = rows.iter().filter(|row| T4_SHAPES.contains(&&*row.name)).collect();
+    let mut means = Vec::new();
+    if shapes.len() == T4_SHAPES.len() {
+        means.push(mean("the five T4 shapes", &shapes));
+    }
+    if all.len() > 1 {
+        means.push(mean("all", &all));
+    }
+    let cells = |row: &Row| {
+        let figure = |speedup: &f64| format!("{speedup:.*}", if *speedup < 2.0 { 2 } else { 1 });
+        let figures = row.speedups.iter().map(figure).collect();
+        [vec![row.name.clone()], figures, row.details.clone()].concat()
+    };
+    table::markdown(header, rows.iter().chain(&means).map(cells))
+}
