@@ -1,12 +1,25 @@
 //! The thing to run, told apart by content.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-use swarmsim_riscv::{Program, ProgramOptions};
+use anyhow::{Context, bail};
+use swarmsim_riscv::{Program, ProgramOptions, is_elf};
+use swarmsim_trace::{Format, Trace};
 
+use crate::exit::UsageError;
 use crate::machine_options::key_and_value;
+
+/// How much of a file is read to tell what it is.
+const TELLING_BYTES: u64 = 4096;
+
+#[derive(Debug)]
+pub enum Input {
+    Program(Box<Program>),
+    Trace(Box<Trace>),
+}
 
 #[derive(Debug, clap::Args)]
 pub struct InputOptions {
@@ -30,10 +43,42 @@ impl InputOptions {
         self.input.as_deref().expect("clap requires an input")
     }
 
-    pub fn load(&self) -> anyhow::Result<Program> {
-        let name = || self.path().display().to_string();
-        let elf = std::fs::read(self.path()).with_context(name)?;
-        Program::load(&elf, self.program_options()).with_context(name)
+    pub fn load(&self) -> anyhow::Result<Input> {
+        let input = self.read().with_context(|| self.path().display().to_string())?;
+        if matches!(input, Input::Trace(_))
+            && !(self.arguments.is_empty() && self.environment.is_empty())
+        {
+            let name = self.path().display();
+            bail!(UsageError(format!(
+                "{name} is a trace, so it takes no arguments or --env; give them to `record`"
+            )));
+        }
+        Ok(input)
+    }
+
+    fn read(&self) -> anyhow::Result<Input> {
+        let (mut file, mut start) = (File::open(self.path())?, Vec::new());
+        (&mut file).take(TELLING_BYTES).read_to_end(&mut start)?;
+        if is_elf(&start) {
+            file.read_to_end(&mut start)?;
+            return Ok(Input::Program(Box::new(Program::load(&start, self.program_options())?)));
+        }
+        let trace = match Format::detect(&start) {
+            Some(Format::Json) => Trace::from_json(start.as_slice().chain(file))?,
+            Some(Format::Binary) if file.metadata()?.is_file() => Trace::open_binary(file)?,
+            // Replay jumps about in a trace, which a pipe does not allow.
+            Some(Format::Binary) => {
+                let mut copy = tempfile::tempfile()?;
+                io::copy(&mut start.as_slice().chain(file), &mut copy)?;
+                Trace::open_binary(copy)?
+            }
+            None if start.is_empty() => bail!("the file is empty"),
+            None => bail!(
+                "this is not a RISC-V program, a trace or a JSON task graph; build a program with t4cc, \
+                 and name its data after `--`"
+            ),
+        };
+        Ok(Input::Trace(Box::new(trace)))
     }
 
     fn program_options(&self) -> ProgramOptions {

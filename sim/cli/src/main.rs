@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{config, run};
+use commands::{config, record, run};
 
 /// Simulates a Swarm-style speculative multicore, cycle by cycle.
 #[derive(Debug, Parser)]
@@ -32,6 +32,7 @@ struct CommandLine {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Record(record::Options),
     Config(config::Options),
 }
 
@@ -39,6 +40,7 @@ fn main() -> ExitCode {
     let command_line = CommandLine::parse();
     exit::code(match command_line.command {
         None => run::run(command_line.run),
+        Some(Command::Record(options)) => record::run(options),
         Some(Command::Config(options)) => config::run(options),
     })
 }

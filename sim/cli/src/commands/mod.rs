@@ -1,4 +1,5 @@
 //! Each command has its `Options`, and a `run` that returns the exit status.
 
 pub mod config;
+pub mod record;
 pub mod run;

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::Context;
 use serde::Serialize;
 use swarmsim_machine::{Config, Outcome, RunOptions, Stats, simulate};
+use swarmsim_trace::Replay;
 
 use crate::exit;
-use crate::input::InputOptions;
+use crate::input::{Input, InputOptions};
 use crate::machine_options::Overrides;
 use crate::output_file::{OutputFile, cannot_write};
 use crate::progress::ProgressLine;
@@ -82,7 +83,7 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
 }
 
 fn simulate_input(options: &Options, config: &Config) -> anyhow::Result<Outcome> {
-    let mut program = options.input.load()?;
+    let input = options.input.load()?;
     let progress_line = ProgressLine::new();
     let run_options = RunOptions {
         seed: options.input.seed,
@@ -91,5 +92,10 @@ fn simulate_input(options: &Options, config: &Config) -> anyhow::Result<Outcome>
         on_progress: Some(&|progress| progress_line.show_run(progress)),
         ..RunOptions::default()
     };
-    Ok(simulate(config, &run_options, &mut program)?)
+    Ok(match input {
+        Input::Program(mut program) => simulate(config, &run_options, &mut *program),
+        Input::Trace(trace) => {
+            simulate(config, &run_options, &mut Replay::new(&trace, options.verify))
+        }
+    }?)
 }

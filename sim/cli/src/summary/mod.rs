@@ -170,7 +170,7 @@ fn count(number: u64) -> String {
     HumanCount(number).to_string()
 }
 
-pub fn plural(number: u64, noun: &str) -> String {
+fn plural(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 

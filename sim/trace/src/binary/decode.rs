@@ -1,0 +1,120 @@
+//! Bytes to events.
+
+use std::ops::Range;
+
+use swarmsim_abi::MAX_TASK_ARGUMENTS;
+use swarmsim_machine::workload::{AccessKind, EffectOutcome, EnqueueFlags, Fault};
+
+use super::bytes::Reader;
+use super::{ACCESS_KINDS, Context, EFFECT_KINDS, QUERIES, hint, mode, outcome, tag};
+use crate::error::Corrupt;
+use crate::event::{
+    Action, Address, Claim, Effect, Event, Hint, LONGEST_SPAN, MOST_INSTRUCTIONS, Place, Spawn,
+};
+
+impl Context {
+    /// The next event, and where the numbers of the blocks that it enters lie.
+    #[inline(always)]
+    pub fn event(&mut self, input: &mut Reader<'_>) -> Result<(Event, Range<usize>), Corrupt> {
+        let first = input.byte()?;
+        let instructions = input.number_up_to(MOST_INSTRUCTIONS)?;
+        let path_bytes = if first & tag::HAS_PATH == 0 { 0 } else { input.bytes()?.len() };
+        let path = input.offset - path_bytes..input.offset;
+        let action = match first & !tag::HAS_PATH {
+            access @ ..tag::COMPUTE => Action::Access {
+                kind: if access < tag::STORE { AccessKind::Load } else { AccessKind::Store },
+                size: access % 8 + 1,
+                address: self.address(input)?,
+            },
+            tag::COMPUTE => Action::Compute,
+            tag::SPAWN => Action::Spawn(self.spawn(input)?),
+            tag::FINISH => Action::Finish,
+            tag::DEEPEN => Action::Deepen { max_timestamp: input.number()?.wrapping_sub(1) },
+            tag::UNDEEPEN => Action::Undeepen,
+            tag::ALLOCATE => {
+                self.counts.allocations += 1;
+                Action::Allocate { bytes: input.number()?, alignment: input.number()? }
+            }
+            tag::FREE => Action::Free(Some(self.allocation(input)?)),
+            tag::FREE_OTHER => Action::Free(None),
+            tag::BLOCK_SIZE => Action::BlockSize,
+            tag::QUERY => Action::Query(input.choice(&QUERIES)?),
+            tag::HEARTBEAT => Action::Heartbeat,
+            tag::RUN => Action::Run,
+            tag::EFFECT => self.effect(input)?,
+            _ => return Err(Corrupt("an event is of an unknown kind")),
+        };
+        Ok((Event { instructions, action }, path))
+    }
+
+    #[inline(always)]
+    fn address(&mut self, input: &mut Reader<'_>) -> Result<Address, Corrupt> {
+        let first = input.byte()?;
+        let place = match first & !mode::PER_THREAD {
+            register @ ..mode::STACK => {
+                let last = &mut self.addresses[usize::from(register)];
+                *last = input.difference(*last)?;
+                Place::Absolute(*last)
+            }
+            mode::STACK => Place::Stack(input.number()?),
+            mode::ALLOCATION => {
+                Place::Allocation { number: self.allocation(input)?, offset: input.number()? }
+            }
+            _ => return Err(Corrupt("an address is of an unknown kind")),
+        };
+        if !place.is_valid() {
+            return Err(Corrupt("an offset is out of range"));
+        }
+        let stride = if first & mode::PER_THREAD == 0 { 0 } else { input.difference(0)? as i64 };
+        Ok(Address { place, stride })
+    }
+
+    #[inline]
+    fn allocation(&self, input: &mut Reader<'_>) -> Result<u32, Corrupt> {
+        let number = input.difference(self.counts.allocations.into())?;
+        number.try_into().map_err(|_| Corrupt("an allocation's number is out of range"))
+    }
+
+    #[inline]
+    pub fn spawn(&mut self, input: &mut Reader<'_>) -> Result<Spawn, Corrupt> {
+        let function = input.number_up_to(u32::MAX.into())? as u32;
+        let flags = EnqueueFlags::from_bits(input.number_up_to(u16::MAX.into())? as u16)
+            .ok_or(Corrupt("a task has an unknown flag"))?;
+        let argument_count = input.number_up_to(MAX_TASK_ARGUMENTS as u64)? as u8;
+        let hint = match input.byte()? {
+            hint::VALUE => {
+                self.hint = input.difference(self.hint)?;
+                Hint::Value(self.hint)
+            }
+            hint::ADDRESS => Hint::Address(self.address(input)?),
+            hint::LINE => Hint::Line(self.address(input)?),
+            _ => return Err(Corrupt("a hint is of an unknown kind")),
+        };
+        self.timestamp = input.difference(self.timestamp)?;
+        self.counts.tasks += 1;
+        Ok(Spawn { function, timestamp: self.timestamp, hint, flags, argument_count })
+    }
+
+    #[cold]
+    fn effect(&mut self, input: &mut Reader<'_>) -> Result<Action, Corrupt> {
+        let kind = input.choice(&EFFECT_KINDS)?;
+        let mut claims = Vec::new();
+        for _ in 0..input.number()? {
+            let (kind, address) = (input.choice(&ACCESS_KINDS)?, self.address(input)?);
+            claims.push(Claim { kind, address, bytes: input.number_up_to(LONGEST_SPAN)? });
+        }
+        let outcome = match input.byte()? {
+            outcome::CONTINUE => EffectOutcome::Continue,
+            outcome::BEGIN_REGION => EffectOutcome::BeginRegion,
+            outcome::END_REGION => EffectOutcome::EndRegion,
+            outcome::RESTART_LATER_TASKS => EffectOutcome::RestartLaterTasks,
+            outcome::DISCARD_LATER_TASKS => EffectOutcome::DiscardLaterTasks,
+            outcome::EXIT => EffectOutcome::Exit(input.byte()?),
+            outcome::FAULT => {
+                EffectOutcome::Fault(Fault { signal: input.byte()?, cause: input.text()? })
+            }
+            _ => return Err(Corrupt("an effect has an unknown outcome")),
+        };
+        Ok(Effect::action(kind, claims, outcome))
+    }
+}

@@ -1,0 +1,280 @@
+//! Replay: a trace as a workload. Each thread is a cursor into the trace.
+
+mod bindings;
+mod memory;
+mod path;
+
+use swarmsim_machine::workload::{
+    AccessKind, Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, Op, Step,
+    TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
+};
+
+use self::bindings::Bindings;
+use self::memory::ReplayMemory;
+use self::path::{Code, Path};
+use crate::cursor::{ChunkCache, Cursor, RecordStart};
+use crate::error::TraceError;
+use crate::event::{Action, Effect};
+use crate::trace::Trace;
+
+/// How much of the trace stays decompressed.
+const CACHE_BYTES: usize = 128 << 20;
+
+/// All that a pending task needs to carry: its number.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TaskNumber(u32);
+
+impl AsRef<[u64]> for TaskNumber {
+    /// It is never an address.
+    fn as_ref(&self) -> &[u64] {
+        &[]
+    }
+}
+
+/// What a thread must do before it reads another event.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Next {
+    #[default]
+    Read,
+    /// Finish the event that the limit on instructions interrupted.
+    Resume,
+    Start(RecordStart),
+    /// Start the main thread's next record.
+    StartMain,
+    /// The reply is the address of this allocation.
+    Bind(u32),
+    /// The reply says whether there is a block at this allocation's address.
+    FreeIfLive(u32),
+}
+
+/// An event, with its addresses bound.
+#[derive(Clone, Copy, Debug)]
+struct Request {
+    instructions: u64,
+    op: Op,
+    stride: i64,
+    then: Next,
+}
+
+impl Request {
+    fn instant(op: Op) -> Self {
+        Self { instructions: 0, op, stride: 0, then: Next::Read }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Thread {
+    next: Next,
+    cursor: Cursor,
+    child: TaskDescriptor<TaskNumber>,
+    path: Path,
+    interrupted: Option<Request>,
+    effect: Option<Box<Effect>>,
+}
+
+/// One run of a [`Trace`].
+#[derive(Debug)]
+pub struct Replay<'a> {
+    trace: &'a Trace,
+    threads: Vec<Thread>,
+    main_records: std::slice::Iter<'a, RecordStart>,
+    cache: ChunkCache<'a>,
+    bindings: Bindings,
+    code: Code<'a>,
+    memory: ReplayMemory,
+}
+
+impl<'a> Replay<'a> {
+    /// Verification needs `keep_values`, which costs memory for every word that is written.
+    pub fn new(trace: &'a Trace, keep_values: bool) -> Self {
+        Self {
+            trace,
+            threads: Vec::new(),
+            main_records: trace.index.main.iter(),
+            cache: ChunkCache::new(&trace.chunks, CACHE_BYTES),
+            bindings: Bindings::new(trace.free_space.clone(), trace.tables.cores),
+            code: Code::new(&trace.tables.blocks),
+            memory: ReplayMemory::new(keep_values),
+        }
+    }
+
+    /// Does what [`Next`] asks. Returns a request if that takes the place of reading an event.
+    fn catch_up(&mut self, id: ThreadId, reply: u64) -> Result<Option<Request>, TraceError> {
+        let thread = &mut self.threads[id.index()];
+        match thread.next {
+            Next::Read => {}
+            Next::Resume => return Ok(thread.interrupted.take()),
+            Next::Start(RecordStart::MISSING) => {
+                return Ok(Some(Request::instant(Op::Finish { flags: 0 })));
+            }
+            Next::Start(start) => thread.cursor.seek(start, &mut self.cache)?,
+            Next::StartMain => match self.main_records.next() {
+                Some(&start) => thread.cursor.seek(start, &mut self.cache)?,
+                // The task that ended the program has been discarded, by one of the same timestamp.
+                None => {
+                    let ending = self.trace.index.ending.clone().expect("a checked trace ends");
+                    return Ok(Some(self.stop(id, ending)));
+                }
+            },
+            Next::Bind(number) => self.bindings.bind(number, reply),
+            Next::FreeIfLive(number) => {
+                let address = self.bindings.block(number).filter(|_| reply != 0).unwrap_or(0);
+                return Ok(Some(Request::instant(Op::Free { address })));
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn request(&mut self, id: ThreadId, reply: u64) -> Result<Request, TraceError> {
+        if !matches!(self.threads[id.index()].next, Next::Read)
+            && let Some(request) = self.catch_up(id, reply)?
+        {
+            return Ok(request);
+        }
+        let thread = &mut self.threads[id.index()];
+        let event;
+        (event, thread.path.unannounced) = thread.cursor.next(&mut self.cache)?;
+        let (mut stride, mut then) = (0, Next::Read);
+        let op = match event.action {
+            Action::Compute => Op::Pause,
+            Action::Access { kind, size, address } => {
+                stride = address.stride;
+                let address = self.bindings.address(address, id.core());
+                match kind {
+                    AccessKind::Load => Op::Load { address, size },
+                    AccessKind::Store => {
+                        Op::Store { address, size, value: self.memory.fresh_tag() }
+                    }
+                }
+            }
+            Action::Spawn(spawn) => {
+                thread.child = TaskDescriptor {
+                    function: spawn.function.into(),
+                    timestamp: spawn.timestamp,
+                    hint: self.bindings.hint(spawn.hint, id.core()),
+                    arguments: TaskNumber(thread.cursor.counts().tasks - 1),
+                    argument_count: spawn.argument_count,
+                    flags: spawn.flags,
+                };
+                Op::Enqueue
+            }
+            Action::Finish => Op::Finish { flags: 0 },
+            Action::Deepen { max_timestamp } => Op::Deepen { max_timestamp },
+            Action::Undeepen => Op::Undeepen,
+            Action::Allocate { bytes, alignment } => {
+                then = Next::Bind(thread.cursor.counts().allocations - 1);
+                Op::Allocate { bytes, alignment }
+            }
+            // An abort may have undone the allocation. Asking takes no time.
+            Action::Free(Some(number)) => {
+                then = Next::FreeIfLive(number);
+                Op::BlockSize { address: self.bindings.block(number).unwrap_or(0) }
+            }
+            Action::Free(None) => Op::Free { address: 0 },
+            Action::BlockSize => Op::BlockSize { address: 0 },
+            Action::Query(query) => Op::Query(query),
+            Action::Heartbeat => Op::Heartbeat,
+            Action::Run => {
+                then = Next::StartMain;
+                Op::RunTasks
+            }
+            Action::Effect(effect) => Op::Effect(thread.effect.insert(effect).kind),
+        };
+        Ok(Request { instructions: event.instructions, op, stride, then })
+    }
+
+    #[cold]
+    fn stop(&mut self, id: ThreadId, outcome: EffectOutcome) -> Request {
+        let (thread, kind) = (&mut self.threads[id.index()], EffectKind::Serialize);
+        thread.effect = Some(Box::new(Effect { kind, claims: Vec::new(), outcome }));
+        thread.path = Path::default();
+        Request::instant(Op::Effect(kind))
+    }
+}
+
+fn is_enabled<T: Tracer>(_: &T) -> bool {
+    T::ENABLED
+}
+
+impl Workload for Replay<'_> {
+    type Arguments = TaskNumber;
+    type Memory = ReplayMemory;
+
+    fn prepare(&mut self, cores: usize) {
+        self.threads = vec![Thread::default(); cores + 1];
+        self.threads[ThreadId::MAIN.index()].next = Next::StartMain;
+    }
+
+    fn layout(&self) -> Layout {
+        self.trace.free_space.layout.clone()
+    }
+
+    fn timed_region(&self) -> TimedRegion {
+        self.trace.tables.region
+    }
+
+    #[inline]
+    fn memory(&mut self) -> &mut ReplayMemory {
+        &mut self.memory
+    }
+
+    #[inline]
+    fn start_task(&mut self, id: ThreadId, task: &TaskDescriptor<TaskNumber>) {
+        let thread = &mut self.threads[id.index()];
+        thread.next = Next::Start(self.trace.index.tasks[task.arguments.0 as usize]);
+        thread.path = Path::default();
+    }
+
+    #[inline]
+    fn advance(&mut self, id: ThreadId, reply: u64, limit: u32, tracer: &mut impl Tracer) -> Step {
+        // The trace was checked when it was opened, so this fails only if the file has changed since.
+        let request = self
+            .request(id, reply)
+            .unwrap_or_else(|error| self.stop(id, EffectOutcome::Failure(error.to_string())));
+        let thread = &mut self.threads[id.index()];
+        let running = request.instructions.min(limit.into());
+        if is_enabled(tracer) {
+            thread.path.follow(
+                (running, request.instructions),
+                request.op,
+                &thread.cursor,
+                &self.code,
+                tracer,
+            );
+        }
+        if running < request.instructions {
+            thread.interrupted =
+                Some(Request { instructions: request.instructions - running, ..request });
+            thread.next = Next::Resume;
+            return Step { instructions: limit, op: Op::Pause };
+        }
+        if request.stride != 0 {
+            tracer.per_thread_access(request.stride);
+        }
+        thread.next = request.then;
+        Step { instructions: running as u32, op: request.op }
+    }
+
+    #[inline]
+    fn child(&mut self, id: ThreadId) -> TaskDescriptor<TaskNumber> {
+        self.threads[id.index()].child
+    }
+
+    fn perform_effect(&mut self, id: ThreadId, port: &mut dyn EffectPort) -> EffectOutcome {
+        let effect = self.threads[id.index()].effect.take().expect("the thread is at an effect");
+        for claim in effect.claims {
+            let start = self.bindings.address(claim.address, id.core());
+            port.claim(&mut self.memory, start..start.saturating_add(claim.bytes), claim.kind);
+        }
+        effect.outcome
+    }
+
+    fn block(&self, id: BlockId) -> &Block {
+        self.code.block(id)
+    }
+
+    fn function_name(&self, function: u64) -> String {
+        self.trace.tables.functions[function as usize].clone()
+    }
+}
