@@ -50,13 +50,17 @@ pub struct Draft {
     bytes: Vec<u8>,
     /// By task, one more than where it starts in `bytes`; or 0.
     starts: Vec<usize>,
+    /// The id of the task being read, once it is known.
+    pub current_id: Option<Name>,
     pub main: Option<Ops>,
     pub cores: Option<usize>,
     pub region: Option<TimedRegion>,
 }
 
 impl Draft {
-    pub fn define(&mut self, Name(id): &Name, spawn: &Spawn, ops: Ops) -> Result<(), String> {
+    /// Ends the task being read.
+    pub fn define(&mut self, spawn: &Spawn, ops: Ops) -> Result<(), String> {
+        let Name(id) = self.current_id.as_ref().ok_or("a task has no `id`")?;
         let task = self.tasks.number(id) as usize;
         self.starts.resize(self.tasks.count() as usize, 0);
         if self.starts[task] != 0 {
@@ -65,6 +69,7 @@ impl Draft {
         self.starts[task] = self.bytes.len() + 1;
         Encoder::default().spawn(&mut self.bytes, spawn);
         self.bytes.extend(ops.end_with(Action::Finish));
+        self.current_id = None;
         Ok(())
     }
 
@@ -129,6 +134,10 @@ impl Ops {
     /// The encoded events, for [`Events::new`].
     pub fn end_with(mut self, action: Action) -> Vec<u8> {
         if !self.program_ended {
+            // A task's last instruction finishes it, but the main thread's is not a system call.
+            if action != Action::Finish && self.instructions > 0 {
+                self.push(Action::Compute, 0);
+            }
             self.push(action, 0);
         }
         self.bytes

@@ -22,14 +22,16 @@ pub fn parse(json: impl Read) -> Result<Draft, TraceError> {
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(json);
     let mut input = serde_json::Deserializer::from_reader(BufReader::new(text));
     let mut draft = Draft::default();
-    match Streamed(Graph(&mut draft)).deserialize(&mut input).and_then(|()| input.end()) {
-        Ok(()) => Ok(draft),
-        Err(error) if error.is_io() => Err(TraceError::Io(error.into())),
-        Err(error) if error.is_eof() => {
-            Err(TraceError::Graph(format!("the file is cut short: {error}")))
-        }
-        Err(error) => Err(TraceError::Graph(error.to_string())),
-    }
+    let Err(error) = Streamed(Graph(&mut draft)).deserialize(&mut input).and_then(|()| input.end())
+    else {
+        return Ok(draft);
+    };
+    Err(match draft.current_id {
+        _ if error.is_io() => TraceError::Io(error.into()),
+        _ if error.is_eof() => TraceError::Graph(format!("the file is cut short: {error}")),
+        Some(Name(id)) => TraceError::Graph(format!("task {id:?}: {error}")),
+        None => TraceError::Graph(error.to_string()),
+    })
 }
 
 /// Lets a visitor with state read a value.
@@ -147,26 +149,12 @@ impl<'de> Visitor<'de> for Task<'_> {
         out.write_str("a task: an object with `id`, `ts` and `ops`")
     }
 
-    fn visit_map<Map: MapAccess<'de>>(self, map: Map) -> Result<(), Map::Error> {
-        let mut id = None;
-        self.read(map, &mut id).map_err(|error| match id {
-            Some(Name(id)) => Error::custom(format!("task {id:?}: {error}")),
-            None => error,
-        })
-    }
-}
-
-impl Task<'_> {
-    fn read<'de, Map: MapAccess<'de>>(
-        self,
-        mut map: Map,
-        id: &mut Option<Name>,
-    ) -> Result<(), Map::Error> {
+    fn visit_map<Map: MapAccess<'de>>(self, mut map: Map) -> Result<(), Map::Error> {
         let Self(draft) = self;
         let (mut description, mut ops) = (Description::default(), None);
         while let Some(key) = map.next_key()? {
             match key {
-                TaskKey::Id => set_once(id, "id", map.next_value()?)?,
+                TaskKey::Id => set_once(&mut draft.current_id, "id", map.next_value()?)?,
                 TaskKey::Ts => set_once(&mut description.timestamp, "ts", map.next_value()?)?,
                 TaskKey::Hint => set_once(&mut description.hint, "hint", map.next_value()?)?,
                 TaskKey::Name => set_once(&mut description.name, "name", map.next_value()?)?,
@@ -179,9 +167,8 @@ impl Task<'_> {
                 }
             }
         }
-        let id = id.as_ref().ok_or_else(|| Error::missing_field("id"))?;
         let spawn = description.spawn(draft).map_err(Error::custom)?;
-        draft.define(id, &spawn, ops.unwrap_or_default()).map_err(Error::custom)
+        draft.define(&spawn, ops.unwrap_or_default()).map_err(Error::custom)
     }
 }
 

@@ -1,0 +1,74 @@
+use serde_json::Value;
+
+use crate::Folder;
+
+fn number(stats: &Value, pointer: &str) -> f64 {
+    stats.pointer(pointer).unwrap().as_f64().unwrap()
+}
+
+#[test]
+fn replay_is_within_a_tenth_of_execution() {
+    let folder = Folder::with_program("shapes");
+    let shapes = [
+        "plain", "stack", "slot", "allocate", "leak", "nest", "distant", "markers", "roots",
+        "rounds",
+    ];
+    for shape in shapes {
+        let program = format!("shapes -- {shape} 4000");
+        folder.expect(&format!("record -o trace.bin {program}"), 0, "");
+        folder.expect("record -o trace.json trace.bin", 0, "");
+        for cores in [1, 16, 64] {
+            let [executed, replayed] = [&program, "--verify trace.bin"]
+                .map(|input| folder.stats(&format!("--cores {cores} {input}")));
+            for count in ["/tasks/committed", "/instructions/committed", "/regions"] {
+                assert_eq!(number(&replayed, count), number(&executed, count), "{shape} {count}");
+            }
+            let ratio = number(&replayed, "/cycles") / number(&executed, "/cycles");
+            assert!((0.9..1.1).contains(&ratio), "{shape} on {cores} cores: {ratio}");
+            if cores == 16 {
+                assert_eq!(
+                    folder.stats("--cores 16 trace.json")["cycles"],
+                    replayed["cycles"],
+                    "{shape}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn per_thread_slots_stay_private_on_more_cores_than_were_recorded() {
+    let folder = Folder::with_program("shapes");
+    folder.expect("record --cores 2 -o trace.bin shapes -- slot 4000", 0, "");
+    let cycles = |input| number(&folder.stats(input), "/cycles");
+    assert!(cycles("--verify trace.bin") < 1.1 * cycles("shapes -- slot 4000"));
+}
+
+#[test]
+fn replay_ends_as_the_program_did() {
+    let folder = Folder::with_program("serial");
+    for trace in ["trace.bin", "trace.json"] {
+        let recording = folder.expect(&format!("record -o {trace} serial -- 7"), 7, "wrote");
+        assert_eq!(recording.output, "unset 7 ");
+        assert_eq!(folder.expect(trace, 7, "cycles on").output, "");
+        folder.expect(&format!("record -o {trace} serial -- fault"), 139, "wrote");
+        folder.expect(trace, 139, "invalid load from address 0x8");
+    }
+}
+
+#[test]
+fn the_shipped_traces_verify_and_scale() {
+    let folder = Folder::new();
+    let traces: [&[u8]; 2] = [
+        include_bytes!("../../../../workloads/traces/sssp.bin"),
+        include_bytes!("../../../../workloads/traces/mis.bin"),
+    ];
+    for trace in traces {
+        assert!(trace.len() < 1_000_000);
+        folder.write("trace.bin", trace);
+        let cycles = |cores| {
+            number(&folder.stats(&format!("--verify --cores {cores} trace.bin")), "/cycles")
+        };
+        assert!(cycles(1) > 20.0 * cycles(64));
+    }
+}

@@ -1,0 +1,130 @@
+use std::io::{self, Write};
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use swarmsim_machine::{Config, Ending, RunOptions, simulate};
+use swarmsim_trace::{Format, Replay, Trace, TraceError, record};
+
+use crate::graph::EXAMPLE;
+use crate::random_graph::random_graph;
+use crate::{graph, replay, saved};
+
+/// Builds a file from the manual's description alone, with true checksums whatever it holds.
+fn file(records: &[u8], tables: &[u8]) -> Vec<u8> {
+    let (mut bytes, mut offset) = (b"\x89SWT\r\n\x1a\n\x01\0\0\0".to_vec(), [0; 8]);
+    for plain in [records, tables] {
+        offset = (bytes.len() as u64).to_le_bytes();
+        let (compressed, length) =
+            (zstd::encode_all(plain, 1).unwrap(), (plain.len() as u32).to_le_bytes());
+        let checksum = crc32fast::hash(&[&offset[..], &length, &compressed].concat());
+        bytes.extend(
+            [(compressed.len() as u32).to_le_bytes(), length, checksum.to_le_bytes()].concat(),
+        );
+        bytes.extend(compressed);
+    }
+    [&bytes[..], &offset, b"SWT-END\n"].concat()
+}
+
+/// Four cores, timed tasks, one task, no allocations, the function `f`, no blocks.
+const TABLES: &[u8] = &[4, 1, 1, 0, 1, 1, b'f', 0];
+/// Spawns task 0 at timestamp 5, and runs it.
+const MAIN: &[u8] = &[0, 17, 1, 0, 1, 0, 0, 0, 10, 27, 1];
+/// Loads 8 bytes from 32 as its tenth instruction, and finishes after two more.
+const TASK: &[u8] = &[2, 7, 10, 0, 64, 18, 2];
+/// Exits with status 3.
+const EXIT: &[u8] = &[1, 28, 1, 0, 0, 5, 3];
+
+fn refusal(bytes: Vec<u8>) -> String {
+    Trace::from_binary(bytes).unwrap_err().to_string()
+}
+
+#[test]
+fn a_file_built_from_the_manual_replays() {
+    let outcome =
+        replay(&Trace::from_binary(file(&[MAIN, TASK, EXIT].concat(), TABLES)).unwrap(), 4);
+    assert_eq!((outcome.ending, outcome.stats.instructions.committed), (Ending::Exited(3), 12));
+    assert_eq!(outcome.stats.functions[0].name, "f");
+}
+
+#[test]
+fn every_truncation_and_every_changed_bit_is_refused() {
+    let bytes = saved(&graph(EXAMPLE), Format::Binary);
+    for index in 0..bytes.len() {
+        assert!(refusal(bytes[..index].to_vec()).contains("truncated"), "{index}");
+        for bit in 0..8 {
+            let mut changed = bytes.clone();
+            changed[index] ^= 1 << bit;
+            let message = refusal(changed);
+            assert!(!(8..12).contains(&index) || message.contains("format version"), "{message}");
+        }
+    }
+}
+
+#[test]
+fn lies_with_true_checksums_are_refused() {
+    let whole = [MAIN, TASK, EXIT].concat();
+    let cases: [(&[u8], &[u8], &str); 6] = [
+        (&whole, &[4, 1, 0xff, 0xff, 0xff, 0xff, 0x7f, 0, 0, 0], "at most 268435456 tasks"),
+        (&whole, &[4, 1, 0xff, 0xff, 0xff, 0x7f, 0, 1, 1, b'f', 0], "less than it declares"),
+        (&whole, &[4, 1, 1, 0, 0, 0], "a function is missing"),
+        (&[MAIN, TASK, &[0, 18, 0], EXIT].concat(), TABLES, "runs twice"),
+        (&[MAIN, TASK].concat(), TABLES, "never ends"),
+        (&[MAIN, &TASK[..5]].concat(), TABLES, "has no end"),
+    ];
+    for (records, tables, expected) in cases {
+        let message = refusal(file(records, tables));
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn mutated_records_are_refused_or_replay_without_a_panic() {
+    let bytes = saved(&graph(&random_graph(0, 12)), Format::Binary);
+    let frame = |offset: usize| {
+        let end =
+            offset + 12 + u32::from_le_bytes(bytes[offset..][..4].try_into().unwrap()) as usize;
+        (zstd::decode_all(&bytes[offset + 12..end]).unwrap(), end)
+    };
+    let (records, end) = frame(12);
+    let parts = [records, frame(end).0];
+    let (rng, mut replayed) = (&mut ChaCha8Rng::seed_from_u64(0), 0);
+    let options = RunOptions { max_cycles: Some(100_000), ..RunOptions::default() };
+    for _ in 0..1500 {
+        let mut parts = parts.clone();
+        let part = &mut parts[usize::from(rng.random_bool(0.1))];
+        let index = rng.random_range(0..part.len());
+        part[index] = rng.random();
+        if let Ok(trace) = Trace::from_binary(file(&parts[0], &parts[1])) {
+            saved(&trace, Format::Json);
+            simulate(
+                &Config { cores: 2, ..Config::default() },
+                &options,
+                &mut Replay::new(&trace, false),
+            )
+            .unwrap();
+            replayed += 1;
+        }
+    }
+    assert!((100..1400).contains(&replayed), "{replayed}");
+}
+
+#[test]
+fn a_file_that_changes_under_replay_stops_it() {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(&saved(&graph(EXAMPLE), Format::Binary)).unwrap();
+    let trace = Trace::open_binary(file.try_clone().unwrap()).unwrap();
+    file.set_len(20).unwrap();
+    let result =
+        simulate(&Config::default(), &RunOptions::default(), &mut Replay::new(&trace, false));
+    assert!(result.unwrap_err().to_string().contains("truncated"));
+}
+
+#[test]
+fn a_full_disk_stops_recording() {
+    let (trace, mut disk) = (graph(&random_graph(0, 5000)), [0; 100]);
+    let result =
+        record(&Config::default(), &mut Replay::new(&trace, false), &mut disk[..], &|_| {});
+    assert!(
+        matches!(result, Err(TraceError::Io(error)) if error.kind() == io::ErrorKind::WriteZero)
+    );
+}
