@@ -53,7 +53,12 @@ impl Geometry {
 
     #[inline]
     pub fn cores_of(&self, tile: TileId) -> impl ExactSizeIterator<Item = CoreId> + use<> {
-        self.cores_of[tile].clone().map(CoreId::new)
+        self.core_range(tile).map(CoreId::new)
+    }
+
+    #[inline]
+    pub fn core_range(&self, tile: TileId) -> Range<usize> {
+        self.cores_of[tile].clone()
     }
 
     #[inline]

@@ -29,7 +29,8 @@ impl<Word: Copy + Default + BitXor<Output = Word>, const BYTES: usize> H3<Word, 
 
     #[inline]
     pub fn hash(&self, input: [u8; BYTES]) -> Word {
-        let words = self.tables.iter().zip(input).map(|(table, byte)| table[usize::from(byte)]);
-        words.fold(Word::default(), BitXor::bitxor)
+        (0..BYTES).fold(Word::default(), |hash, index| {
+            hash ^ self.tables[index][usize::from(input[index])]
+        })
     }
 }

@@ -3,6 +3,8 @@
 /// A point in simulated time, or a span of it.
 pub type Cycle = u64;
 
+pub const MAX_CORES: usize = 1024;
+
 index_vec::define_index_type! {
     pub struct CoreId = u16;
     DISABLE_MAX_INDEX_CHECK = cfg!(not(debug_assertions));

@@ -15,6 +15,7 @@ mod machine;
 mod mesh;
 pub mod observer;
 mod placement;
+mod prefetch;
 mod run;
 mod signatures;
 pub mod stats;
@@ -30,6 +31,7 @@ mod zeroed;
 
 pub use config::{Config, ConfigError};
 pub use ids::Cycle;
+pub use prefetch::prefetch;
 pub use run::{
     Ending, Outcome, Progress, RunError, RunOptions, run_untimed, simulate, simulate_observed,
 };

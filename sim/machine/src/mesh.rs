@@ -21,17 +21,37 @@ const INTERFACE_CYCLES: Cycle = 2;
 /// The largest message: a request with a virtual time and a line of data.
 const MAX_MESSAGE_BYTES: usize = 88;
 
-/// A router's outgoing links.
-const EAST: usize = 0;
-const WEST: usize = 1;
-const SOUTH: usize = 2;
-const NORTH: usize = 3;
+/// One link of a route.
+#[derive(Clone, Copy, Debug)]
+struct Hop {
+    /// Relative to the source router's first link; each router has four.
+    link: i16,
+    /// When the head crosses it, counted from the first hop, if no link is busy.
+    delay: u32,
+}
+
+/// The hops that lead `across` columns and `down` rows.
+fn route(across: isize, down: isize, width: usize, config: &MeshConfig) -> Box<[Hop]> {
+    let (east_or_west, south_or_north) = (isize::from(across < 0), 2 + isize::from(down < 0));
+    let in_row = (0..across.abs()).map(|step| (4 * step * across.signum() + east_or_west, 0));
+    let turn = if across == 0 { 0 } else { config.turn_cycles };
+    let in_column = (0..down.abs())
+        .map(|step| (4 * (across + step * down.signum() * width as isize) + south_or_north, turn));
+    let hop = |((link, turn), index): ((isize, Cycle), Cycle)| Hop {
+        link: link as i16,
+        delay: (index * config.hop_cycles + turn) as u32,
+    };
+    in_row.chain(in_column).zip(0..).map(hop).collect()
+}
 
 #[derive(Debug)]
 pub struct Mesh {
-    config: MeshConfig,
-    width: usize,
-    coordinates: Vec<(u8, u8)>,
+    count: usize,
+    hop_cycles: Cycle,
+    /// A route's index is `no_move` plus the difference of its ends' positions.
+    positions: Vec<u16>,
+    no_move: usize,
+    routes: Vec<Box<[Hop]>>,
     flits_by_bytes: [u8; MAX_MESSAGE_BYTES + 1],
     links: usize,
     /// Indexed by window and then link, so that the words in use are close together.
@@ -44,13 +64,19 @@ pub struct Mesh {
 impl Mesh {
     pub fn new(config: &MeshConfig, geometry: &Geometry, rng: ChaCha8Rng) -> Self {
         let (width, routers) = (geometry.width, geometry.width * geometry.height);
-        let links = config.count * routers * 4;
+        let (links, reach) = (config.count * routers * 4, width as isize - 1);
+        let moves =
+            (-reach..=reach).flat_map(|down| (-reach..=reach).map(move |across| (across, down)));
+        let routes: Vec<_> =
+            moves.map(|(across, down)| route(across, down, width, config)).collect();
         Self {
-            config: config.clone(),
-            width,
-            coordinates: (0..routers)
-                .map(|router| ((router % width) as u8, (router / width) as u8))
+            count: config.count,
+            hop_cycles: config.hop_cycles,
+            positions: (0..routers)
+                .map(|router| (router / width * (2 * width - 1) + router % width) as u16)
                 .collect(),
+            no_move: routes.len() / 2,
+            routes,
             flits_by_bytes: std::array::from_fn(|bytes| bytes.div_ceil(config.flit_bytes) as u8),
             links,
             busy: vec![0; links * WINDOWS as usize],
@@ -85,10 +111,10 @@ impl Mesh {
         to: TileId,
         start: Cycle,
     ) -> Cycle {
-        if from == to { start } else { self.route(message, bytes, from, to, start) }
+        if from == to { start } else { self.cross(message, bytes, from, to, start) }
     }
 
-    fn route(
+    fn cross(
         &mut self,
         message: Message,
         bytes: usize,
@@ -97,61 +123,72 @@ impl Mesh {
         start: Cycle,
     ) -> Cycle {
         let flits = u64::from(self.flits_by_bytes[bytes]);
-        let ((from_x, from_y), (to_x, to_y)) =
-            (self.coordinates[from.index()], self.coordinates[to.index()]);
-        let (x_hops, y_hops) = (from_x.abs_diff(to_x), from_y.abs_diff(to_y));
-        let row = 4 * self.width as isize;
-        let across = if to_x > from_x { (EAST, 4) } else { (WEST, -4) };
-        let down = if to_y > from_y { (SOUTH, row) } else { (NORTH, -row) };
-
-        let mesh = scale(self.rng.next_u32(), self.config.count);
-        let mut router = (mesh * self.coordinates.len() + from.index()) * 4;
-        let mut head = start + 1;
-        for hop in 0..x_hops + y_hops {
-            let (direction, stride) = if hop < x_hops { across } else { down };
-            head += Cycle::from(hop == x_hops && hop > 0) * self.config.turn_cycles;
-            head = self.reserve(router + direction, head, flits) + self.config.hop_cycles;
-            router = router.wrapping_add_signed(stride);
-        }
-
+        let route = self.no_move + usize::from(self.positions[to.index()])
+            - usize::from(self.positions[from.index()]);
+        let source =
+            (scale(self.rng.next_u32(), self.count) * self.positions.len() + from.index()) * 4;
+        let hops = &*self.routes[route];
         let traffic = &mut self.traffic[message];
         traffic.messages += 1;
         traffic.flits += flits;
-        traffic.flit_hops += flits * u64::from(x_hops + y_hops);
-        head + (INTERFACE_CYCLES - 1) + (flits - 1)
+        traffic.flit_hops += flits * hops.len() as u64;
+
+        let mut first_hop = start + 1;
+        let last_hop = Cycle::from(hops[hops.len() - 1].delay);
+        // Usually the whole packet falls in one window, and finds every link free.
+        let mut reserved = 0;
+        if first_hop % 64 + last_hop + flits < 64 && first_hop / 64 - self.first_window < WINDOWS {
+            let source = (first_hop / 64 % WINDOWS) as usize * self.links + source;
+            let packet = ((1 << flits) - 1) << (first_hop % 64);
+            for hop in hops {
+                let busy = &mut self.busy[source.wrapping_add_signed(hop.link.into())];
+                if *busy & packet << hop.delay != 0 {
+                    break;
+                }
+                *busy |= packet << hop.delay;
+                reserved += 1;
+            }
+        }
+        if reserved < hops.len() {
+            first_hop = self.reserve_hops(route, reserved, source, first_hop, flits);
+        }
+        first_hop + last_hop + self.hop_cycles + (INTERFACE_CYCLES - 1) + (flits - 1)
+    }
+
+    /// Reserves a route's hops from the `first` on. Returns `first_hop`, later by every wait.
+    #[inline(never)]
+    fn reserve_hops(
+        &mut self,
+        route: usize,
+        first: usize,
+        source: usize,
+        mut first_hop: Cycle,
+        flits: u64,
+    ) -> Cycle {
+        for index in first..self.routes[route].len() {
+            let Hop { link, delay } = self.routes[route][index];
+            first_hop = self.reserve(
+                source.wrapping_add_signed(link.into()),
+                first_hop + Cycle::from(delay),
+                flits,
+            ) - Cycle::from(delay);
+        }
+        first_hop
     }
 
     /// Takes the link's first `flits` free cycles from `earliest` on. Returns when the packet would
     /// have had to start for its flits to leave back to back and end at the same cycle.
     #[inline]
     fn reserve(&mut self, link: usize, earliest: Cycle, flits: u64) -> Cycle {
-        if earliest % 64 + flits < 64
-            && let Some(busy) = self.window(link, earliest)
-        {
-            let wanted = ((1 << flits) - 1) << (earliest % 64);
-            if *busy & wanted == 0 {
-                *busy |= wanted;
-                return earliest;
-            }
-        }
-        let mut cycle = earliest;
-        let mut left = flits;
-        while left > 0
-            && let Some(busy) = self.window(link, cycle)
-        {
+        let (mut cycle, mut left) = (earliest, flits);
+        while left > 0 && cycle / 64 - self.first_window < WINDOWS {
+            let busy = &mut self.busy[(cycle / 64 % WINDOWS) as usize * self.links + link];
             cycle += Cycle::from((*busy >> (cycle % 64)).trailing_ones()).min(63 - cycle % 64);
             left -= u64::from(*busy & 1 << (cycle % 64) == 0);
             *busy |= 1 << (cycle % 64);
             cycle += 1;
         }
         cycle + left - flits
-    }
-
-    #[inline]
-    fn window(&mut self, link: usize, cycle: Cycle) -> Option<&mut u64> {
-        let window = cycle / 64;
-        (window - self.first_window < WINDOWS)
-            .then(|| &mut self.busy[(window % WINDOWS) as usize * self.links + link])
     }
 }
 

@@ -21,7 +21,7 @@ const SHORT_SET: usize = 32;
 /// A line with its two columns, so that it is hashed once however many tiles are checked.
 #[derive(Clone, Copy, Debug)]
 pub struct Key {
-    line: Line,
+    pub line: Line,
     columns: [u16; 2],
 }
 
@@ -34,7 +34,7 @@ pub struct Accessor {
 
 #[derive(Debug, Default)]
 struct LineSet {
-    lines: Vec<Line>,
+    keys: Vec<Key>,
     /// Built only when first needed.
     lookups: Option<Box<Lookups>>,
 }
@@ -50,31 +50,38 @@ struct Lookups {
 impl LineSet {
     #[inline]
     fn contains(&mut self, line: Line) -> bool {
-        if self.lines.len() <= SHORT_SET {
-            return self.lines.contains(&line);
+        if self.keys.len() <= SHORT_SET {
+            return self.keys.iter().any(|key| key.line == line);
         }
+        self.index_contains(line)
+    }
+
+    fn index_contains(&mut self, line: Line) -> bool {
         let index = &mut self.lookups.get_or_insert_default().index;
-        index.extend(&self.lines[index.len()..]);
+        index.extend(self.keys[index.len()..].iter().map(|key| key.line));
         index.contains(&line)
     }
 
+    #[inline(never)]
     fn filter_contains(&mut self, line: Line, bloom: &Bloom) -> bool {
         let Lookups { filter, filtered, .. } = &mut **self.lookups.get_or_insert_default();
         filter.resize(bloom.bits / 64, 0);
-        for bit in self.lines[*filtered..].iter().flat_map(|&line| bloom.bits_of(line)) {
+        for bit in self.keys[*filtered..].iter().flat_map(|key| bloom.bits_of(key.line)) {
             filter[bit / 64] |= 1 << (bit % 64);
         }
-        *filtered = self.lines.len();
+        *filtered = self.keys.len();
         bloom.bits_of(line).all(|bit| filter[bit / 64] >> (bit % 64) & 1 == 1)
     }
 
     #[inline]
     fn clear(&mut self) {
-        if self.lines.len() > 64 * SHORT_SET {
+        if self.keys.len() > 64 * SHORT_SET {
             *self = Self::default();
         }
-        self.lines.clear();
-        if let Some(lookups) = &mut self.lookups {
+        self.keys.clear();
+        if let Some(lookups) =
+            self.lookups.as_mut().filter(|lookups| lookups.filtered + lookups.index.len() > 0)
+        {
             lookups.index.clear();
             lookups.filter.clear();
             lookups.filtered = 0;
@@ -143,13 +150,13 @@ impl Signatures {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn key(&self, line: Line) -> Key {
         let hash = self.column_hash.hash(line.0.to_le_bytes());
         Key { line, columns: [hash as u16, (hash >> 16) as u16 + self.second_partition] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, entry: EntryId, key: Key, kind: AccessKind) {
         let (base, bit) = (entry.index() / 64 * self.columns_per_group, 1 << (entry.index() % 64));
         let columns = &mut *self.columns;
@@ -161,26 +168,30 @@ impl Signatures {
         }
         let set = &mut self.sets[entry][kind as usize];
         if was_set == 0 || !set.contains(key.line) {
-            set.lines.push(key.line);
+            set.keys.push(key);
         }
     }
 
     /// Empties the entry's read set (`Load`) or write set (`Store`).
-    #[inline]
+    #[inline(always)]
     pub fn clear(&mut self, entry: EntryId, kind: AccessKind) {
-        let (base, bit) = (entry.index() / 64 * self.columns_per_group, 1 << (entry.index() % 64));
-        for index in 0..self.lines(entry, kind).len() {
-            for column in self.key(self.lines(entry, kind)[index]).columns {
-                self.columns[base + usize::from(column)][kind as usize] &= !bit;
+        let set = &mut self.sets[entry][kind as usize];
+        if set.keys.is_empty() {
+            return;
+        }
+        let columns = &mut self.columns[entry.index() / 64 * self.columns_per_group..];
+        for key in &set.keys {
+            for column in key.columns {
+                columns[usize::from(column)][kind as usize] &= !(1 << (entry.index() % 64));
             }
         }
-        self.sets[entry][kind as usize].clear();
+        set.clear();
     }
 
     /// The lines that the entry's task really read (`Load`) or wrote (`Store`).
     #[inline]
-    pub fn lines(&self, entry: EntryId, kind: AccessKind) -> &[Line] {
-        &self.sets[entry][kind as usize].lines
+    pub fn keys(&self, entry: EntryId, kind: AccessKind) -> &[Key] {
+        &self.sets[entry][kind as usize].keys
     }
 
     /// Whether the entry's task really made an access that conflicts with one of `kind` to `line`.
@@ -237,6 +248,7 @@ impl Signatures {
         [first[0] & second[0], first[1] & second[1]]
     }
 
+    #[inline]
     fn holds(&mut self, entry: EntryId, line: Line, kind: AccessKind) -> bool {
         let set = &mut self.sets[entry][kind as usize];
         set.contains(line)

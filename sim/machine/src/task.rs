@@ -119,7 +119,7 @@ pub struct Tasks<Arguments> {
 }
 
 impl<Arguments: Copy> Tasks<Arguments> {
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, task: NewTask<Arguments>, tile: TileId, tie: Tie) -> TaskId {
         let NewTask { domain, descriptor, serial } = task;
         let time = VirtualTime::unassigned(domain, descriptor.timestamp);

@@ -129,6 +129,15 @@ impl VirtualTime {
         u128::from(self.timestamp) << 64 | u128::from(self.tiebreaker)
     }
 
+    #[inline(never)]
+    fn compare_across_domains(&self, other: &Self) -> Ordering {
+        if self.depth() >= other.depth() {
+            self.compare_with_shallower(other)
+        } else {
+            other.compare_with_shallower(self).reverse()
+        }
+    }
+
     /// Compares with a time in another domain that is no deeper.
     fn compare_with_shallower(&self, other: &Self) -> Ordering {
         let mut domain =
@@ -154,10 +163,8 @@ impl Ord for VirtualTime {
     fn cmp(&self, other: &Self) -> Ordering {
         if same_domain(&self.domain, &other.domain) {
             self.pair().cmp(&other.pair())
-        } else if self.depth() >= other.depth() {
-            self.compare_with_shallower(other)
         } else {
-            other.compare_with_shallower(self).reverse()
+            self.compare_across_domains(other)
         }
     }
 }
@@ -166,6 +173,31 @@ impl PartialOrd for VirtualTime {
     #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
+    }
+
+    // Each of these is much cheaper than testing the result of `cmp`.
+    #[inline(always)]
+    fn lt(&self, other: &Self) -> bool {
+        if same_domain(&self.domain, &other.domain) {
+            self.pair() < other.pair()
+        } else {
+            self.compare_across_domains(other).is_lt()
+        }
+    }
+
+    #[inline(always)]
+    fn le(&self, other: &Self) -> bool {
+        !other.lt(self)
+    }
+
+    #[inline(always)]
+    fn gt(&self, other: &Self) -> bool {
+        other.lt(self)
+    }
+
+    #[inline(always)]
+    fn ge(&self, other: &Self) -> bool {
+        !self.lt(other)
     }
 }
 

@@ -5,9 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use index_vec::{IndexVec, index_vec};
-
-use crate::ids::{CoreId, Cycle, set_bits};
+use crate::ids::{CoreId, Cycle, MAX_CORES, set_bits};
 
 const SLOTS: usize = 512;
 const NONE: u32 = u32::MAX;
@@ -37,8 +35,8 @@ pub struct Wheel<Event> {
     slots: Box<[Slot; SLOTS]>,
     occupied: [u64; SLOTS / 64],
     /// A bitmap of waking cores for each slot.
-    cores: Vec<[u64; SLOTS]>,
-    wakes_at: IndexVec<CoreId, Cycle>,
+    cores: Box<[[u64; SLOTS]; MAX_CORES / 64]>,
+    wakes_at: Box<[Cycle; MAX_CORES]>,
     /// Events, each with the index of the next in its slot or in the free list.
     events: Vec<(Event, u32)>,
     first_free: u32,
@@ -49,13 +47,13 @@ pub struct Wheel<Event> {
 }
 
 impl<Event: Copy> Wheel<Event> {
-    pub fn new(cores: usize) -> Self {
+    pub fn new() -> Self {
         Self {
             now: 0,
             slots: Box::new([Slot::EMPTY; SLOTS]),
             occupied: [0; SLOTS / 64],
-            cores: vec![[0; SLOTS]; cores.div_ceil(64)],
-            wakes_at: index_vec![NEVER; cores],
+            cores: bytemuck::zeroed_box(),
+            wakes_at: Box::new([NEVER; MAX_CORES]),
             events: Vec::new(),
             first_free: NONE,
             distant: BTreeMap::new(),
@@ -78,7 +76,7 @@ impl<Event: Copy> Wheel<Event> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn schedule(&mut self, cycle: Cycle, event: Event) {
         if cycle - self.now >= SLOTS as Cycle {
             return self.defer(cycle, Distant::Event(event));
@@ -101,25 +99,27 @@ impl<Event: Copy> Wheel<Event> {
     }
 
     /// Schedules a core that is not already scheduled.
-    #[inline]
+    #[inline(always)]
     pub fn wake(&mut self, core: CoreId, cycle: Cycle) {
-        self.wakes_at[core] = cycle;
+        // The remainder only spares the bounds checks.
+        let index = core.index() % MAX_CORES;
+        self.wakes_at[index] = cycle;
         if cycle - self.now >= SLOTS as Cycle {
             return self.defer(cycle, Distant::Core(core));
         }
         let slot = self.occupy(cycle);
-        self.slots[slot].core_words |= 1 << (core.index() / 64);
-        self.cores[core.index() / 64][slot] |= 1 << (core.index() % 64);
+        self.slots[slot].core_words |= 1 << (index / 64);
+        self.cores[index / 64][slot] |= 1 << (index % 64);
     }
 
     /// Forgets the core's wake-up, if it has one.
     pub fn cancel(&mut self, core: CoreId) {
-        let cycle = std::mem::replace(&mut self.wakes_at[core], NEVER);
+        let cycle = std::mem::replace(&mut self.wakes_at[core.index()], NEVER);
         self.cores[core.index() / 64][cycle as usize % SLOTS] &= !(1 << (core.index() % 64));
     }
 
     /// The next cycle that may have something to do. That can be this one.
-    #[inline]
+    #[inline(always)]
     pub fn next_cycle(&mut self) -> Option<Cycle> {
         let slot = self.now as usize % SLOTS;
         if self.slots[slot].first_event != NONE || self.slots[slot].core_words != 0 {
@@ -138,7 +138,7 @@ impl<Event: Copy> Wheel<Event> {
         (self.first_distant != NEVER).then_some(self.first_distant)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop_event(&mut self) -> Option<Event> {
         let slot = &mut self.slots[self.now as usize % SLOTS];
         let node = slot.first_event;
@@ -148,12 +148,12 @@ impl<Event: Copy> Wheel<Event> {
         Some(*event)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop_core(&mut self) -> Option<CoreId> {
         let slot = self.now as usize % SLOTS;
         let words = &mut self.slots[slot].core_words;
         while *words != 0 {
-            let word = words.trailing_zeros() as usize;
+            let word = words.trailing_zeros() as usize % self.cores.len();
             let cores = &mut self.cores[word][slot];
             if *cores != 0 {
                 let core = word * 64 + cores.trailing_zeros() as usize;
@@ -198,7 +198,7 @@ impl<Event: Copy> Wheel<Event> {
         while self.first_distant < self.now + SLOTS as Cycle {
             match self.distant.pop_first() {
                 Some(((cycle, _), Distant::Event(event))) => self.schedule(cycle, event),
-                Some(((cycle, _), Distant::Core(core))) if self.wakes_at[core] == cycle => {
+                Some(((cycle, _), Distant::Core(core))) if self.wakes_at[core.index()] == cycle => {
                     self.wake(core, cycle)
                 }
                 _ => {}
@@ -215,7 +215,7 @@ mod tests {
 
     #[test]
     fn events_come_in_order_and_then_cores_by_index() {
-        let mut wheel = Wheel::new(200);
+        let mut wheel = Wheel::new();
         wheel.wake(CoreId::new(130), 5000);
         wheel.schedule(5000, "distant");
         wheel.wake(CoreId::new(3), 5000);

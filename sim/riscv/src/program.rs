@@ -113,7 +113,7 @@ impl Workload for Program {
         self.tracing.forget(thread);
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(
         &mut self,
         thread: ThreadId,

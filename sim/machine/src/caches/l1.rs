@@ -4,7 +4,7 @@
 //! touched it). It is *quiet* if no speculative task at all has written it. Another core's
 //! conflicting access takes the line away, so both stay true for as long as it is here.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 
 use super::tags::{Sets, Tags};
 use crate::config::CacheConfig;
@@ -29,46 +29,47 @@ pub enum Grant {
     CheckedModified,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Cache {
+    sets: Sets,
+    epoch: u16,
+}
+
 #[derive(Debug)]
 pub struct L1Caches {
     tags: Tags,
-    sets_per_core: usize,
-    epochs: IndexVec<CoreId, u16>,
+    caches: IndexVec<CoreId, Cache>,
 }
 
 impl L1Caches {
     pub fn new(config: &CacheConfig, cores: usize) -> std::io::Result<Self> {
-        let sets_per_core = config.sets_per_core();
-        Ok(Self {
-            tags: Tags::new(cores * sets_per_core, config.ways)?,
-            sets_per_core,
-            epochs: index_vec![EPOCH_STEP; cores],
-        })
+        let sets = config.sets_per_core();
+        let caches =
+            (0..cores).map(|core| Cache { sets: Sets::new(core * sets, sets), epoch: EPOCH_STEP });
+        Ok(Self { tags: Tags::new(cores * sets, config.ways)?, caches: caches.collect() })
     }
 
     /// Whether a task's access hits, and needs no conflict check.
-    #[inline]
+    #[inline(always)]
     pub fn hit_checked(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
-        let Some(slot) = self.tags.find(self.sets(core).of(line), line) else { return false };
-        let state = self.tags.state(slot);
-        let checked = state & EPOCH == self.epochs[core];
-        let hit = match kind {
-            AccessKind::Load => checked || state & QUIET != 0,
-            AccessKind::Store => checked && state & DIRTY != 0,
-        };
-        if hit {
-            self.tags.touch(slot);
-        }
-        hit
+        let Cache { sets, epoch } = self.caches[core];
+        self.tags.hit(sets.of(line), line, |state| match kind {
+            AccessKind::Load => (state & EPOCH == epoch) | (state & QUIET != 0),
+            AccessKind::Store => state & (EPOCH | DIRTY) == epoch | DIRTY,
+        })
     }
 
     /// Whether an access that is never checked hits. A first store to an Exclusive line does not.
-    #[inline]
+    #[inline(always)]
     pub fn hit(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
-        let slot = self.tags.find(self.sets(core).of(line), line);
-        let slot =
-            slot.filter(|&slot| kind == AccessKind::Load || self.tags.state(slot) & DIRTY != 0);
-        slot.inspect(|&slot| self.tags.touch(slot)).is_some()
+        self.tags.hit(self.sets(core).of(line), line, |state| {
+            kind == AccessKind::Load || state & DIRTY != 0
+        })
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, core: CoreId, line: Line) {
+        self.tags.prefetch(self.sets(core).of(line));
     }
 
     pub fn holds_writable(&self, core: CoreId, line: Line) -> bool {
@@ -82,15 +83,16 @@ impl L1Caches {
     pub fn fill(&mut self, core: CoreId, line: Line, grant: Grant) {
         let set = self.sets(core).of(line);
         let slot = self.tags.find(set, line).unwrap_or_else(|| self.tags.victim(set));
-        self.tags.fill(set, slot, line);
-        self.tags.touch(slot);
-        *self.tags.state_mut(slot) = match grant {
+        let epoch = self.caches[core].epoch;
+        let state = match grant {
             Grant::Shared => 0,
             Grant::Exclusive => WRITABLE,
             Grant::Modified => WRITABLE | DIRTY,
-            Grant::CheckedShared { quiet } => self.epochs[core] | if quiet { QUIET } else { 0 },
-            Grant::CheckedModified => self.epochs[core] | WRITABLE | DIRTY,
+            Grant::CheckedShared { quiet } => epoch | if quiet { QUIET } else { 0 },
+            Grant::CheckedModified => epoch | WRITABLE | DIRTY,
         };
+        self.tags.fill(set, slot, line, state);
+        self.tags.touch(slot);
     }
 
     /// Gives up what conflicts with another's access of `kind`: write permission for a load, and the
@@ -109,10 +111,11 @@ impl L1Caches {
     /// The core is starting a task earlier than its last, for which no line has been checked.
     #[inline]
     pub fn uncheck_all(&mut self, core: CoreId) {
-        self.epochs[core] = self.epochs[core].checked_add(EPOCH_STEP).unwrap_or_else(|| {
-            self.tags.mask_states(self.sets(core), !EPOCH);
-            EPOCH_STEP
-        });
+        self.caches[core].epoch =
+            self.caches[core].epoch.checked_add(EPOCH_STEP).unwrap_or_else(|| {
+                self.tags.mask_states(self.sets(core), !EPOCH);
+                EPOCH_STEP
+            });
     }
 
     pub fn clear(&mut self) {
@@ -121,6 +124,6 @@ impl L1Caches {
 
     #[inline]
     fn sets(&self, core: CoreId) -> Sets {
-        Sets { first: core.index() * self.sets_per_core, count: self.sets_per_core as u32 }
+        self.caches[core].sets
     }
 }

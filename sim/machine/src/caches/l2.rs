@@ -39,9 +39,11 @@ impl L2Caches {
         geometry: &Geometry,
     ) -> std::io::Result<Self> {
         let per_core = config.sets_per_core();
-        let sets_of = |tile| Sets {
-            first: geometry.first_core(tile).index() * per_core,
-            count: (geometry.cores_of(tile).len() * per_core) as u32,
+        let sets_of = |tile| {
+            Sets::new(
+                geometry.first_core(tile).index() * per_core,
+                geometry.cores_of(tile).len() * per_core,
+            )
         };
         Ok(Self {
             tags: Tags::new(geometry.core_count() * per_core, config.ways)?,

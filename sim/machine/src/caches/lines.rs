@@ -39,7 +39,13 @@ pub struct LineMap {
 }
 
 impl LineMap {
-    #[inline]
+    /// The line of a near address, or some line for any other.
+    #[inline(always)]
+    pub fn guess(address: u64) -> Line {
+        Line((address / LINE_BYTES) as u32)
+    }
+
+    #[inline(always)]
     pub fn line(&mut self, address: u64) -> Line {
         let line = address / LINE_BYTES;
         Line(if line < FAR_BASE { line } else { self.far_line(line) } as u32)

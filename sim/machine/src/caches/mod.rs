@@ -134,8 +134,15 @@ impl Caches {
         self.l1.uncheck_all(core);
     }
 
+    /// Warms the host's caches for an access that the core will soon make.
+    #[inline(always)]
+    pub fn prefetch(&self, core: CoreId, tile: TileId, line: Line) {
+        self.l1.prefetch(core, line);
+        self.l2.tags.prefetch(self.l2.set(tile, line));
+    }
+
     /// An access that needs no conflict check: to a task's stack or a buffer, or from outside tasks.
-    #[inline]
+    #[inline(always)]
     pub fn access_unchecked(
         &mut self,
         core: CoreId,
@@ -150,6 +157,7 @@ impl Caches {
         self.miss_unchecked(core, line, kind, start)
     }
 
+    #[inline(never)]
     fn miss_unchecked(
         &mut self,
         core: CoreId,
@@ -188,7 +196,7 @@ impl Caches {
     }
 
     /// Serves a task's access if its L1 can, with no conflict check.
-    #[inline]
+    #[inline(always)]
     pub fn hit_checked(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
         let hit = self.l1.hit_checked(core, line, kind);
         self.stats.l1.hits += u64::from(hit);

@@ -109,7 +109,7 @@ impl Caches {
         if let Some(victim) = self.l3.line(slot) {
             self.evict_from_l3(victim, slot, at_bank);
         }
-        self.l3.fill(home.set, slot, line);
+        self.l3.fill(home.set, slot, line, 0);
         self.l3.touch(slot);
         let at_memory =
             self.mesh.send(Message::Memory, REQUEST_BYTES, home.bank, home.controller, at_bank);
@@ -194,7 +194,7 @@ impl Caches {
         let set = self.l2.set(tile, line);
         let slot = self.l2.tags.victim(set);
         self.evict_from_l2(tile, slot, start);
-        self.l2.tags.fill(set, slot, line);
+        self.l2.tags.fill(set, slot, line, 0);
         slot
     }
 

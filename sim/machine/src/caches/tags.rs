@@ -29,6 +29,17 @@ impl Row {
     fn matches(&self, tag: u32) -> u32 {
         bytemuck::cast::<_, i32x8>(self.tags).simd_eq(i32x8::splat(tag as i32)).to_bitmask()
     }
+
+    /// Makes `way` the most recently used of the set that starts with this row.
+    #[inline(always)]
+    fn touch(&mut self, way: u64) {
+        let order = self.recency ^ WAYS_IN_ORDER;
+        // The way's nibble is the only zero one after the XOR; subtracting finds the lowest such.
+        let differences = order ^ (way * NIBBLES);
+        let found = differences.wrapping_sub(NIBBLES) & !differences & NIBBLES << 3;
+        let through_way = found ^ (found - 1);
+        self.recency = (order & !through_way | order << 4 & through_way | way) ^ WAYS_IN_ORDER;
+    }
 }
 
 /// One way of one set.
@@ -47,18 +58,23 @@ impl Slot {
 #[derive(Clone, Copy, Debug)]
 pub struct Sets {
     pub first: usize,
-    pub count: u32,
+    count: u32,
+    /// One less than `count` if that is a power of two.
+    mask: Option<u32>,
 }
 
 impl Sets {
+    pub fn new(first: usize, count: usize) -> Self {
+        Self {
+            first,
+            count: count as u32,
+            mask: count.is_power_of_two().then_some(count as u32 - 1),
+        }
+    }
+
     #[inline]
     pub fn of(self, line: Line) -> usize {
-        self.first
-            + if self.count.is_power_of_two() {
-                line.0 & (self.count - 1)
-            } else {
-                line.0 % self.count
-            } as usize
+        self.first + self.mask.map_or_else(|| line.0 % self.count, |mask| line.0 & mask) as usize
     }
 }
 
@@ -76,7 +92,7 @@ impl Tags {
     pub fn new(sets: usize, ways: usize) -> std::io::Result<Self> {
         let row_shift = usize::from(ways > 8);
         Ok(Self {
-            rows: ZeroedArray::new(sets << row_shift)?,
+            rows: ZeroedArray::new(sets << row_shift)?.dense(),
             ways,
             row_shift,
             used_sets: Vec::new(),
@@ -99,14 +115,28 @@ impl Tags {
     #[inline]
     pub fn touch(&mut self, slot: Slot) {
         let first_row = (slot.index() / 8) & !self.row_shift;
-        let way = (slot.index() - first_row * 8) as u64;
-        let recency = &mut self.rows[first_row].recency;
-        let order = *recency ^ WAYS_IN_ORDER;
-        // The way's nibble is the only zero one after the XOR; subtracting finds the lowest such.
-        let differences = order ^ (way * NIBBLES);
-        let found = differences.wrapping_sub(NIBBLES) & !differences & NIBBLES << 3;
-        let through_way = found ^ (found - 1);
-        *recency = (order & !through_way | order << 4 & through_way | way) ^ WAYS_IN_ORDER;
+        self.rows[first_row].touch((slot.index() - first_row * 8) as u64);
+    }
+
+    /// Whether the line is here in a state that `suffices`. If so, it is touched.
+    #[inline(always)]
+    pub fn hit(&mut self, set: usize, line: Line, suffices: impl FnOnce(u16) -> bool) -> bool {
+        if self.row_shift != 0 {
+            let slot = self.find(set, line).filter(|&slot| suffices(self.state(slot)));
+            return slot.inspect(|&slot| self.touch(slot)).is_some();
+        }
+        let row = &mut self.rows[set];
+        let way = row.matches(!line.0).trailing_zeros() as usize;
+        let hit = row.states.get(way).is_some_and(|&state| suffices(state));
+        if hit {
+            row.touch(way as u64);
+        }
+        hit
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, set: usize) {
+        crate::prefetch(&self.rows[set << self.row_shift]);
     }
 
     /// The slot that the set's next line should take: an empty one, or the least recently used.
@@ -123,12 +153,12 @@ impl Tags {
     }
 
     #[inline]
-    pub fn fill(&mut self, set: usize, slot: Slot, line: Line) {
+    pub fn fill(&mut self, set: usize, slot: Slot, line: Line, state: u16) {
         if std::mem::replace(&mut self.rows[set << self.row_shift].used, 1) == 0 {
             self.used_sets.push(set as u32);
         }
-        self.rows[slot.index() / 8].tags[slot.index() % 8] = !line.0;
-        *self.state_mut(slot) = 0;
+        let row = &mut self.rows[slot.index() / 8];
+        (row.tags[slot.index() % 8], row.states[slot.index() % 8]) = (!line.0, state);
     }
 
     #[inline]
@@ -198,7 +228,7 @@ mod tests {
                     .map(|at| oldest_first.remove(at));
                 let slot = found.unwrap_or_else(|| tags.victim(1));
                 assert_eq!(tags.line(slot), leaving);
-                tags.fill(1, slot, line);
+                tags.fill(1, slot, line, 0);
                 tags.touch(slot);
                 if rng.random_bool(0.1) {
                     tags.invalidate(slot);

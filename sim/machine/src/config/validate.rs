@@ -7,7 +7,7 @@ use swarmsim_abi::LINE_BYTES;
 
 use super::{ByteSize, CacheConfig, Config, ConfigError};
 use crate::geometry::Geometry;
-use crate::ids::Cycle;
+use crate::ids::{Cycle, MAX_CORES};
 
 const MAX_LATENCY: Cycle = 100_000;
 
@@ -38,7 +38,7 @@ fn within<T: PartialOrd + Display>(
 impl Config {
     /// Checks every key's range, and the rules between keys.
     pub fn validate(&self) -> Result<(), ConfigError> {
-        within("cores", self.cores, 1..=1024)?;
+        within("cores", self.cores, 1..=MAX_CORES)?;
         within("cores_per_tile", self.cores_per_tile, 1..=8)?;
         for (key, cycles, least) in [
             ("core.enqueue_cycles", self.core.enqueue_cycles, 1),

@@ -10,6 +10,7 @@ use super::{Event, Machine};
 use crate::caches::Request;
 use crate::ids::{Cycle, EntryId, TileId};
 use crate::observer::{Observation, Observer};
+use crate::signatures::Key;
 use crate::stats::{AbortCause, Exception, Message};
 use crate::task::{Place, TaskId};
 use crate::virtual_time::VirtualTime;
@@ -178,15 +179,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     /// Checks each line that the victim wrote, as a store at its time would.
     fn condemn_dependants(&mut self, Victim { entry, start, .. }: Victim) {
-        for index in 0..self.caches.signatures.lines(entry, AccessKind::Store).len() {
-            let request = self.rollback_request(entry, index, start);
-            self.find_accessors(
-                request.tile,
-                request.line,
-                self.caches.signatures.key(request.line),
-                request.kind,
-                true,
-            );
+        for index in 0..self.caches.signatures.keys(entry, AccessKind::Store).len() {
+            let (request, key) = self.rollback_request(entry, index, start);
+            self.find_accessors(request.tile, key, request.kind, true);
             self.condemn_later_accessors(
                 self.entries[entry].time.clone(),
                 &request,
@@ -199,16 +194,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// The task unit gets each written line into its L2, and then restores one log entry a cycle.
     fn undo(&mut self, entry: EntryId, memory: &mut dyn Memory) -> Cycle {
         let mut done = self.entries[entry].undo_start;
-        for index in 0..self.caches.signatures.lines(entry, AccessKind::Store).len() {
-            let request = self.rollback_request(entry, index, done);
+        for index in 0..self.caches.signatures.keys(entry, AccessKind::Store).len() {
+            let (request, key) = self.rollback_request(entry, index, done);
             let lookup = self.caches.look_up_permission(&request);
-            self.find_accessors(
-                request.tile,
-                request.line,
-                self.caches.signatures.key(request.line),
-                request.kind,
-                lookup.global,
-            );
+            self.find_accessors(request.tile, key, request.kind, lookup.global);
             done = self.caches.write_in_l2(
                 &request,
                 lookup,
@@ -230,15 +219,19 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.caches.signatures.clear(entry, AccessKind::Store);
     }
 
-    fn rollback_request(&self, entry: EntryId, index: usize, start: Cycle) -> Request {
-        let line = self.caches.signatures.lines(entry, AccessKind::Store)[index];
-        Request {
-            tile: self.entries[entry].tile,
-            line,
-            kind: AccessKind::Store,
-            speculative: true,
-            start,
-        }
+    /// The store that undoes the entry's `index`th written line.
+    fn rollback_request(&self, entry: EntryId, index: usize, start: Cycle) -> (Request, Key) {
+        let key = self.caches.signatures.keys(entry, AccessKind::Store)[index];
+        (
+            Request {
+                tile: self.entries[entry].tile,
+                line: key.line,
+                kind: AccessKind::Store,
+                speculative: true,
+                start,
+            },
+            key,
+        )
     }
 
     /// Sends one abort a cycle. A child that is still held in the send buffer needs none.

@@ -9,7 +9,7 @@ use super::entry::Undo;
 use super::execute::Reply;
 use super::{FIRST_CORE, Machine};
 use crate::caches::{Buffer, CheckResult, Request};
-use crate::ids::{CoreId, Cycle, EntryId, Line, TileId};
+use crate::ids::{CoreId, Cycle, EntryId, TileId};
 use crate::observer::{Access, Observation, Observer};
 use crate::signatures::Key;
 use crate::stats::{AbortCause, Exception};
@@ -48,7 +48,7 @@ enum Space {
 }
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn access_from_main(
         &mut self,
         kind: AccessKind,
@@ -73,7 +73,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         Some(Reply { value, done: self.time_unchecked(FIRST_CORE, span) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn load(
         &mut self,
         core: CoreId,
@@ -104,7 +104,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         Some(Reply { value, done })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn store(
         &mut self,
         core: CoreId,
@@ -143,7 +143,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// The log is written through the L1, where it takes up space but stalls nothing.
-    #[inline]
+    #[inline(never)]
     fn log(&mut self, core: CoreId, entry: EntryId, undo: Undo) {
         // Logs are interleaved a line at a time; an odd stride spreads a long one over the cache's sets.
         let stride = self.entries.len() as u64 + 1;
@@ -158,15 +158,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// `None` if the access touches another core's stack.
-    #[inline]
+    #[inline(always)]
     fn space(&self, core: CoreId, span: Span) -> Option<Space> {
-        match (self.layout.stack_owner(span.address), self.layout.stack_owner(span.last())) {
-            (None, None) => Some(Space::Shared),
-            (Some(first), Some(last)) if first == core.index() && last == first => {
-                Some(Space::OwnStack)
-            }
-            _ => None,
+        let owner = self.layout.stack_owner(span.address);
+        if span.second_line().is_some_and(|last| self.layout.stack_owner(last) != owner) {
+            return None;
         }
+        owner
+            .map_or(Some(Space::Shared), |owner| (owner == core.index()).then_some(Space::OwnStack))
     }
 
     #[cold]
@@ -192,7 +191,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn time_unchecked(&mut self, core: CoreId, span: Span) -> Cycle {
         let done = self.caches.access_unchecked(
             core,
@@ -200,49 +199,89 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             span.kind,
             self.wheel.now(),
         );
-        span.second_line().map_or(done, |address| {
-            self.caches.access_unchecked(core, self.lines.line(address), span.kind, done)
-        })
+        span.second_line()
+            .map_or(done, |address| self.time_second_line(core, address, span.kind, done))
+    }
+
+    #[cold]
+    fn time_second_line(
+        &mut self,
+        core: CoreId,
+        address: u64,
+        kind: AccessKind,
+        start: Cycle,
+    ) -> Cycle {
+        self.caches.access_unchecked(core, self.lines.line(address), kind, start)
     }
 
     /// Resolves the access's conflicts, records it, and returns when it is done.
-    #[inline]
+    #[inline(always)]
     fn track(&mut self, core: CoreId, span: Span, memory: &mut W::Memory) -> Cycle {
-        let (mut address, mut next, mut done) = (span.address, span.second_line(), self.now());
-        loop {
-            let line = self.lines.line(address);
-            let key = self.caches.signatures.key(line);
-            if self.caches.hit_checked(core, line, span.kind) {
-                self.ledger.stats.checks.filtered += 1;
-            } else {
-                done = self.check_and_fetch(core, line, key, span.kind, done, memory);
-            }
-            // An irrevocable task records nothing: no earlier task is left to conflict with it.
-            if let Some(entry) = self.cores[core].entry() {
-                self.caches.signatures.insert(entry, key, span.kind);
-            }
-            let Some(second) = next.take() else { return done };
-            address = second;
+        let done = self.track_line(core, span.address, span.kind, self.now(), memory);
+        span.second_line()
+            .map_or(done, |address| self.track_second_line(core, address, span.kind, done, memory))
+    }
+
+    #[cold]
+    fn track_second_line(
+        &mut self,
+        core: CoreId,
+        address: u64,
+        kind: AccessKind,
+        start: Cycle,
+        memory: &mut W::Memory,
+    ) -> Cycle {
+        self.track_line(core, address, kind, start, memory)
+    }
+
+    #[inline(always)]
+    fn track_line(
+        &mut self,
+        core: CoreId,
+        address: u64,
+        kind: AccessKind,
+        start: Cycle,
+        memory: &mut W::Memory,
+    ) -> Cycle {
+        let line = self.lines.line(address);
+        let done = if self.caches.hit_checked(core, line, kind) {
+            self.ledger.stats.checks.filtered += 1;
+            start
+        } else {
+            self.check_and_fetch(core, self.caches.signatures.key(line), kind, start, memory)
+        };
+        // An irrevocable task records nothing: no earlier task is left to conflict with it.
+        let core = &mut self.cores[core];
+        if core.last_recorded[kind as usize].replace(line) != Some(line)
+            && let Some(entry) = core.entry()
+        {
+            self.caches.signatures.insert(entry, self.caches.signatures.key(line), kind);
         }
+        done
     }
 
     /// The access takes the longer of its check and its fetch.
+    #[inline(never)]
     fn check_and_fetch(
         &mut self,
         core: CoreId,
-        line: Line,
         key: Key,
         kind: AccessKind,
         start: Cycle,
         memory: &mut W::Memory,
     ) -> Cycle {
         let tile = self.cores[core].tile;
-        let request =
-            Request { tile, line, kind, speculative: self.cores[core].entry().is_some(), start };
+        let request = Request {
+            tile,
+            line: key.line,
+            kind,
+            speculative: self.cores[core].entry().is_some(),
+            start,
+        };
         let mut checked = start;
         loop {
             let lookup = self.caches.look_up(&request, &self.cores[core].frame.time, &self.gvt);
-            self.find_accessors(tile, line, key, kind, lookup.global);
+            self.find_accessors(tile, key, kind, lookup.global);
             #[cfg(test)]
             self.sabotage.maybe_drop_check(&mut self.accessors, |accessor| {
                 self.entries[accessor.entry].time > self.cores[core].frame.time
@@ -268,11 +307,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// Fills `accessors` with the tasks whose signatures conflict, tile by tile.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_accessors(
         &mut self,
         tile: TileId,
-        line: Line,
         key: Key,
         kind: AccessKind,
         global: bool,
@@ -281,7 +319,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.caches.signatures.find(tile, key, kind, &mut self.accessors);
         if global {
             self.checked_tiles.clear();
-            self.caches.tiles_to_check(line, kind, tile, &mut self.checked_tiles);
+            self.caches.tiles_to_check(key.line, kind, tile, &mut self.checked_tiles);
             for &other in &self.checked_tiles {
                 self.caches.signatures.find(other, key, kind, &mut self.accessors);
             }

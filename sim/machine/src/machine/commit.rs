@@ -13,6 +13,7 @@ use crate::workload::{AccessKind, Workload};
 const UNTIE_BYTES: usize = 2;
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
+    #[inline(never)]
     pub(super) fn apply_gvt(&mut self, workload: &mut W) {
         let gvt = self.arbiter.rounds.pop_front().expect("each event has its round");
         self.arbiter.broadcast(&mut self.caches.mesh, self.wheel.now());

@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use crate::geometry::Geometry;
-use crate::ids::{CoreId, Cycle, EntryId, TileId};
+use crate::ids::{CoreId, Cycle, EntryId, Line, TileId};
 use crate::stats::Work;
 use crate::task::TaskId;
 use crate::workload::{Op, ThreadId};
@@ -42,6 +42,8 @@ pub struct Core {
     pub since: Cycle,
     /// It is waiting for room in the send buffer.
     pub stalled_since: Option<Cycle>,
+    /// The lines that the task last read and wrote, which its signatures therefore hold.
+    pub last_recorded: [Option<Line>; 2],
     /// The running task's, or the last one's.
     pub frame: Frame,
     /// The time that a running spiller or requeuer keeps GVT from passing.
@@ -62,6 +64,7 @@ impl Core {
             instructions: 0,
             since: 0,
             stalled_since: None,
+            last_recorded: [None; 2],
             frame: Frame::outside_tasks(),
             held_time: crate::VirtualTime::default(),
         }

@@ -1,7 +1,7 @@
 //! Which task a free core takes, and which running or finished task gives way to an earlier one.
 
 use super::Machine;
-use super::core::Activity;
+use super::core::{Activity, Core};
 use super::entry::{Fate, Status};
 use super::execute::Reply;
 use super::frame::Frame;
@@ -9,17 +9,34 @@ use crate::config::Admission;
 use crate::ids::{CoreId, EntryId, TileId};
 use crate::observer::{Observation, Observer};
 use crate::stats::{AbortCause, Exception, Stall};
-use crate::task::{Class, Place, Task, TaskId};
+use crate::task::{Place, Task, TaskId};
 use crate::virtual_time::VirtualTime;
 use crate::workload::{EnqueueFlags, TaskDescriptor, ThreadId, Workload};
 
 /// Why a free core got nothing: a stall, or `None` for lack of work.
 type Refusal = Option<Stall>;
 
+/// Tasks with the same hint are likely to conflict, so a task waits for an earlier one to finish.
+#[inline(always)]
+fn waits_for_same_hint<Arguments>(task: &Task<Arguments>, cores: &[Core]) -> bool {
+    cores.iter().any(|core| {
+        core.frame.hint == task.descriptor.hint
+            && core.runs_task()
+            && !(core.frame.flags | task.descriptor.flags).contains(EnqueueFlags::NONSERIALHINT)
+            && core.frame.time <= task.time
+    })
+}
+
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Gives the tile's free cores whatever they may run.
-    #[inline]
+    #[inline(always)]
     pub(super) fn offer_work(&mut self, tile: TileId, workload: &mut W) {
+        if self.tiles[tile].first_free_core().is_some() {
+            self.fill_free_cores(tile, workload);
+        }
+    }
+
+    fn fill_free_cores(&mut self, tile: TileId, workload: &mut W) {
         while let Some(core) = self.tiles[tile].first_free_core() {
             self.tiles[tile].settle(self.wheel.now(), &mut self.ledger);
             match self.dispatch(tile, core, workload) {
@@ -61,10 +78,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     pub(super) fn seize_core(&mut self, task: TaskId, workload: &mut W) {
         let task = &self.tasks[task];
         let mut latest: Option<(&VirtualTime, EntryId)> = None;
-        for core in self.geometry.cores_of(task.tile) {
+        for core in &self.cores.raw[self.geometry.core_range(task.tile)] {
             // Any other activity counts as earliest of all, or is about to free its core.
-            let Some(entry) = self.cores[core].entry() else { return };
-            let time = &self.cores[core].frame.time;
+            let Some(entry) = core.entry() else { return };
+            let time = &core.frame.time;
             if *time < task.time {
                 return;
             }
@@ -135,11 +152,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     #[inline]
     fn first_eligible(&self, tile: TileId) -> Result<(usize, TaskId), Refusal> {
         let mut refusal = None;
+        let cores = &self.cores.raw[self.geometry.core_range(tile)];
         for (position, id) in self.tiles[tile].idle.iter().enumerate() {
             let task = &self.tasks[id];
-            let obstacle = match task.class() {
-                Class::Requeuer { .. } => self.requeuer_obstacle(tile, position == 0),
-                _ => self.waits_for_same_hint(task).then_some(Stall::SameHint),
+            let obstacle = if task.is_requeuer() {
+                self.requeuer_obstacle(tile, position == 0)
+            } else {
+                (self.config.dispatch.serialize_hints && waits_for_same_hint(task, cores))
+                    .then_some(Stall::SameHint)
             };
             if obstacle.is_none() {
                 return Ok((position, id));
@@ -147,22 +167,6 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             refusal = refusal.or(obstacle);
         }
         Err(refusal)
-    }
-
-    /// Tasks with the same hint are likely to conflict, so a task waits for an earlier one to finish.
-    #[inline]
-    fn waits_for_same_hint(&self, task: &Task<W::Arguments>) -> bool {
-        let serialises = |flags: EnqueueFlags| !flags.contains(EnqueueFlags::NONSERIALHINT);
-        let blocks = |core: CoreId| {
-            let frame = &self.cores[core].frame;
-            frame.hint == task.descriptor.hint
-                && self.cores[core].runs_task()
-                && serialises(frame.flags)
-                && frame.time <= task.time
-        };
-        self.config.dispatch.serialize_hints
-            && serialises(task.descriptor.flags)
-            && self.geometry.cores_of(task.tile).any(blocks)
     }
 
     /// Takes a commit-queue entry. If there is none, an early enough task aborts the latest, and waits.
@@ -199,11 +203,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         if let Activity::Speculative(entry) = activity {
             task.place = Place::CommitQueue(entry);
             let queue = &mut self.tiles[task.tile].commit_queue;
-            let position = queue
-                .iter()
-                .rposition(|&other| self.entries[other].time < task.time)
-                .map_or(0, |earlier| earlier + 1);
-            queue.insert(position, entry);
+            if queue.last().is_none_or(|&latest| self.entries[latest].time < task.time) {
+                queue.push(entry);
+            } else {
+                queue.insert(
+                    queue.partition_point(|&other| self.entries[other].time < task.time),
+                    entry,
+                );
+            }
             let entry = &mut self.entries[entry];
             (entry.time, entry.task, entry.status) = (task.time.clone(), id, Status::Running(core));
         } else {
@@ -235,6 +242,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     ) {
         let core = &mut self.cores[id];
         (core.frame, core.activity, core.thread) = (frame, activity, ThreadId::of_core(id.index()));
+        core.last_recorded = [None; 2];
         workload.start_task(core.thread, task);
     }
 

@@ -7,9 +7,10 @@ use swarmsim_abi::LINE_BYTES;
 use super::Machine;
 use super::entry::Fate;
 use super::execute::Reply;
-use crate::ids::{CoreId, EntryId, Line};
+use crate::ids::{CoreId, EntryId};
 use crate::observer::{Observation, Observer};
 use crate::run::{Ending, RunError};
+use crate::signatures::Key;
 use crate::stats::{AbortCause, Exception};
 use crate::workload::{
     AccessKind, EffectKind, EffectOutcome, EffectPort, Fault, Memory, TimedRegion, Workload,
@@ -43,7 +44,6 @@ impl<W: Workload, O: Observer> EffectPort for Machine<'_, W, O> {
                 let line = self.lines.line(line * LINE_BYTES);
                 self.find_accessors(
                     super::FIRST_TILE,
-                    line,
                     self.caches.signatures.key(line),
                     kind,
                     true,
@@ -56,9 +56,9 @@ impl<W: Workload, O: Observer> EffectPort for Machine<'_, W, O> {
             }
         } else {
             let is_claimed =
-                |&line: &Line| lines.contains(&(self.lines.address(line) / LINE_BYTES));
+                |key: &Key| lines.contains(&(self.lines.address(key.line) / LINE_BYTES));
             let made =
-                |entry, kind| self.caches.signatures.lines(entry, kind).iter().any(is_claimed);
+                |entry, kind| self.caches.signatures.keys(entry, kind).iter().any(is_claimed);
             users.extend(self.speculative_entries().filter(|&entry| {
                 made(entry, AccessKind::Store)
                     || kind == AccessKind::Store && made(entry, AccessKind::Load)

@@ -17,7 +17,7 @@ const NACK_BYTES: usize = 2;
 const RELEASED_PER_ACK: usize = 2;
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
-    #[inline]
+    #[inline(never)]
     pub(super) fn enqueue_from_task(&mut self, core: CoreId, workload: &mut W) -> Option<Reply> {
         self.end_stall(core);
         let (tile, sender, entry) =
@@ -61,7 +61,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         Reply { value: 0, done: self.now() + self.config.core.enqueue_cycles - 1 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_child(&mut self, core: CoreId, workload: &mut W) -> Option<NewTask<W::Arguments>> {
         let mut descriptor = workload.child(self.cores[core].thread);
         descriptor.argument_count =
@@ -85,7 +85,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         Some(child)
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, task: &NewTask<W::Arguments>) -> TileId {
         if task.descriptor.flags.contains(EnqueueFlags::NOHASH) {
             TileId::new((task.descriptor.hint % self.geometry.tile_count() as u64) as usize)
@@ -95,7 +95,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// Puts a task in a send buffer that has room. `parent` is the core of the task that enqueued it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn send(
         &mut self,
         task: NewTask<W::Arguments>,
@@ -123,7 +123,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// The send buffer adds one cycle.
-    #[inline]
+    #[inline(always)]
     fn transmit(&mut self, task: TaskId, source: TileId, destination: TileId) {
         let bytes = ENQUEUE_BYTES + 8 * usize::from(self.tasks[task].descriptor.argument_count);
         let arrival = self.caches.mesh.send(
@@ -218,7 +218,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// Something has changed for those that wait on the tile's send buffer, so they try again.
-    #[inline]
+    #[inline(always)]
     pub(super) fn wake_senders(&mut self, tile: TileId) {
         let next_cycle: Cycle = self.now() + 1;
         while let Some(core) = self.tiles[tile].stalled_senders.pop() {

@@ -3,10 +3,11 @@
 use super::core::Activity;
 use super::entry::Status;
 use super::{FIRST_CORE, Machine};
+use crate::caches::LineMap;
 use crate::ids::{CoreId, Cycle};
 use crate::observer::{Observation, Observer};
 use crate::stats::{Exception, Stall};
-use crate::workload::{AccessKind, Fault, NoTracer, Op, Query, Workload};
+use crate::workload::{AccessKind, Fault, Memory, NoTracer, Op, Query, Workload};
 
 /// The result of an op. Without one, the thread does not go on, or not yet.
 #[derive(Clone, Copy, Debug)]
@@ -17,14 +18,27 @@ pub struct Reply {
 }
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
-    #[inline]
+    /// The hottest path. Only a task's loads and stores are inlined into the event loop.
+    #[inline(always)]
     pub(super) fn step_core(&mut self, core: CoreId, workload: &mut W) {
+        if !self.cores[core].runs_task() {
+            return self.step_outside_tasks(core, workload);
+        }
+        let reply = match self.cores[core].op {
+            Op::Load { address, size } => self.load(core, address, size, workload),
+            Op::Store { address, size, value } => self.store(core, address, size, value, workload),
+            Op::Enqueue => self.enqueue_from_task(core, workload),
+            Op::Finish { flags } => return self.finish(core, flags, workload),
+            op => self.serve(core, op, workload),
+        };
+        if let Some(reply) = reply {
+            self.resume(core, reply, workload);
+        }
+    }
+
+    #[inline(never)]
+    fn step_outside_tasks(&mut self, core: CoreId, workload: &mut W) {
         match self.cores[core].activity {
-            Activity::Speculative(_) | Activity::Irrevocable => {
-                if let Some(reply) = self.perform(core, workload) {
-                    self.resume(core, reply, workload);
-                }
-            }
             Activity::Main => self.run_main(workload),
             Activity::Flushing => {
                 self.charge_activity(core);
@@ -34,7 +48,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             Activity::Requeuer { task, restored } => {
                 self.step_requeuer(core, task, restored, workload)
             }
-            Activity::Free => unreachable!("a free core is never scheduled"),
+            Activity::Free | Activity::Speculative(_) | Activity::Irrevocable => {
+                unreachable!("the core is scheduled, and runs no task")
+            }
         }
     }
 
@@ -48,7 +64,12 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 Op::Store { address, size, value } => {
                     self.access_from_main(AccessKind::Store, address, size, value, workload)
                 }
-                _ => self.perform(FIRST_CORE, workload),
+                Op::RunTasks => {
+                    self.charge_activity(FIRST_CORE);
+                    self.release_core(FIRST_CORE);
+                    return self.start_tasks();
+                }
+                op => self.serve(FIRST_CORE, op, workload),
             };
             let Some(reply) = reply else { return };
             let due = self.run_ahead(FIRST_CORE, reply, workload);
@@ -60,14 +81,18 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// Gives the core's thread its reply, and schedules its next op.
-    #[inline]
+    #[inline(always)]
     pub(super) fn resume(&mut self, core: CoreId, reply: Reply, workload: &mut W) {
         let due = self.run_ahead(core, reply, workload);
+        if let Op::Load { address, .. } | Op::Store { address, .. } = self.cores[core].op {
+            workload.memory().prefetch(address);
+            self.caches.prefetch(core, self.cores[core].tile, LineMap::guess(address));
+        }
         self.wheel.wake(core, due);
     }
 
     /// Returns the cycle at which the thread's next op takes effect.
-    #[inline]
+    #[inline(always)]
     fn run_ahead(&mut self, core: CoreId, reply: Reply, workload: &mut W) -> Cycle {
         let core = &mut self.cores[core];
         let step =
@@ -80,27 +105,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         reply.done + Cycle::from(step.instructions) + finishing
     }
 
-    #[inline]
-    fn perform(&mut self, core: CoreId, workload: &mut W) -> Option<Reply> {
-        match self.cores[core].op {
-            Op::Load { address, size } => self.load(core, address, size, workload),
-            Op::Store { address, size, value } => self.store(core, address, size, value, workload),
-            Op::Enqueue if self.cores[core].runs_task() => self.enqueue_from_task(core, workload),
-            Op::Finish { flags } if self.cores[core].runs_task() => {
-                self.finish(core, flags, workload);
-                None
-            }
-            Op::RunTasks if !self.cores[core].runs_task() => {
-                self.charge_activity(core);
-                self.release_core(core);
-                self.start_tasks();
-                None
-            }
-            op => self.serve(core, op, workload),
-        }
-    }
-
     /// The ops that mean the same whether or not the clock is running.
+    #[inline(never)]
     pub(super) fn serve(&mut self, core: CoreId, op: Op, workload: &mut W) -> Option<Reply> {
         let mut value = 0;
         match op {
@@ -156,7 +162,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn finish(&mut self, core: CoreId, flags: u8, workload: &mut W) {
         let now = self.now();
         if let Some(entry) = self.cores[core].entry() {

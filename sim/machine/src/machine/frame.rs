@@ -19,6 +19,7 @@ pub struct Frame {
     deepened: bool,
 }
 
+#[cold]
 fn misuse(cause: impl Into<String>) -> Fault {
     Fault { signal: Fault::ILLEGAL_INSTRUCTION, cause: cause.into() }
 }
@@ -87,7 +88,7 @@ impl Frame {
     }
 
     /// Finds the child's domain, and fills in what it inherits.
-    #[inline]
+    #[inline(always)]
     pub fn adopt<Arguments>(
         &self,
         child: &mut TaskDescriptor<Arguments>,

@@ -107,6 +107,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             .min()
     }
 
+    #[inline(never)]
     pub(super) fn sample_gvt(&mut self, workload: &mut W) {
         let now = self.now();
         if now > self.last_progress + self.patience() {

@@ -188,7 +188,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
             config: config.clone(),
             options: *options,
             region,
-            wheel: Wheel::new(config.cores),
+            wheel: Wheel::new(),
             cores: (0..config.cores).map(|core| Core::new(CoreId::new(core), &geometry)).collect(),
             tiles: geometry.tiles().map(tile).collect(),
             entries: geometry

@@ -47,7 +47,7 @@ fn requeuer_for<Arguments: Default>(batch: usize, next: &NewTask<Arguments>) -> 
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Enough spillers are wanted to bring the queue a little below its threshold.
-    #[inline]
+    #[inline(always)]
     pub(super) fn wants_spiller(&self, tile: TileId) -> bool {
         let tile = &self.tiles[tile];
         let Some(excess) = tile.occupancy().checked_sub(tile.limits.spill_threshold) else {

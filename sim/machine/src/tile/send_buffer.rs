@@ -72,7 +72,7 @@ impl SendBuffer {
         self.routes[destination].backoff != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: Outgoing) {
         let takes_own_entry = entry.sender.is_some_and(|sender| {
             self.by_sender[usize::from(sender)] += 1;

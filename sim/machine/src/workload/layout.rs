@@ -16,7 +16,7 @@ impl Layout {
     pub const STACK_BYTES: u64 = 8 << 20;
 
     /// The size of the area at `stacks`: room for the largest machine.
-    pub const ALL_STACKS_BYTES: u64 = 1024 * Self::STACK_BYTES;
+    pub const ALL_STACKS_BYTES: u64 = crate::ids::MAX_CORES as u64 * Self::STACK_BYTES;
 
     /// Any address works, but those below this one are simulated fastest.
     pub const NEAR_LIMIT: u64 = 1 << 36;

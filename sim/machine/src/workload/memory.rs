@@ -16,6 +16,9 @@ pub trait Memory {
     /// The zero-extended value, or `None` if any byte may not be read.
     fn load(&self, address: u64, size: u8) -> Option<u64>;
 
+    /// An access to `address` will soon follow; see [`prefetch`](crate::prefetch).
+    fn prefetch(&self, _address: u64) {}
+
     /// Whether every byte may be written. Whatever may be written may be read.
     fn can_store(&self, address: u64, size: u8) -> bool;
 

@@ -236,6 +236,13 @@ impl GuestMemory {
 }
 
 impl Memory for GuestMemory {
+    #[inline(always)]
+    fn prefetch(&self, address: u64) {
+        if let Some(at) = self.locate(address, 1, Page::MAPPED) {
+            swarmsim_machine::prefetch(&self.frames.bytes[at]);
+        }
+    }
+
     #[inline]
     fn load(&self, address: u64, size: u8) -> Option<u64> {
         match self.locate(address, size.into(), Protection::READ.bits()) {
