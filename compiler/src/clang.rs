@@ -15,8 +15,9 @@ pub const TARGET: [&str; 2] = ["--target=riscv64-linux-gnu", "-march=rv64gc"];
 pub enum Product {
     /// It only prints something, such as the version, or is wrong.
     Nothing,
-    /// Object files, assembly or preprocessed text.
-    Unlinked,
+    /// Assembly, preprocessed text, or only a check.
+    Text,
+    Objects,
     /// A shared library or a partial link, neither of which takes the runtime.
     OtherLink,
     Program,
@@ -46,12 +47,13 @@ pub fn output(command: &mut Command) -> Result<Output, Error> {
 
 /// Asks clang for its plan, since only clang knows which of its options take values.
 pub fn product(language: Language, arguments: &[OsString]) -> Result<Product, Error> {
-    let plan = output(command(language).arg("-ccc-print-phases").args(arguments))?.stderr;
+    let plan =
+        output(command(language).arg("-ccc-print-phases").args(arguments).arg("-fno-lto"))?.stderr;
     let plan = String::from_utf8_lossy(&plan);
     Ok(if !plan.contains(": input, ") {
         Product::Nothing
     } else if !plan.contains(": linker, {") {
-        Product::Unlinked
+        if plan.contains(": assembler, {") { Product::Objects } else { Product::Text }
     } else if arguments.iter().any(|argument| argument == "-shared" || argument == "-r") {
         Product::OtherLink
     } else {

@@ -1,4 +1,4 @@
-//! Why the driver could not hand a job to clang.
+//! Why the driver could not do its job.
 
 use std::io;
 use std::path::PathBuf;
@@ -20,4 +20,12 @@ pub enum Error {
     Cache { folder: PathBuf, source: io::Error },
     #[error("the runtime did not compile:\n{0}")]
     Runtime(String),
+    #[error("cannot use {flag}; did you mean {nearest}? docs/compiling.md lists the flags")]
+    UnknownFlag { flag: String, nearest: String },
+    #[error("cannot use {}: {source}", path.display())]
+    File { path: PathBuf, source: io::Error },
+    #[error("the whole program did not compile:\n{0}")]
+    Backend(String),
+    #[error("t4cc has a bug; please report it, and use -fno-t4 or T4_SERIAL meanwhile:\n{0}")]
+    Internal(String),
 }

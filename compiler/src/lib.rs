@@ -1,9 +1,19 @@
-//! The compiler driver: clang, aimed at the simulated machine, with the task headers and runtime.
+//! The compiler: clang, aimed at the simulated machine, with the task headers and runtime, and with
+//! passes at link time that turn a sequential program into tasks.
 
 mod abi_header;
+mod analysis;
 mod clang;
+mod edit;
 mod error;
+mod isa;
+mod link;
+mod llvm;
+mod options;
+mod passes;
+mod report;
 mod support;
+mod whole_program;
 
 use std::ffi::{OsStr, OsString};
 use std::process::{Command, ExitCode, ExitStatus};
@@ -11,7 +21,18 @@ use std::process::{Command, ExitCode, ExitStatus};
 pub use error::Error;
 
 use clang::Product;
+use options::Flags;
 use support::Support;
+
+/// Asking for remarks, even none, makes clang keep the line numbers that the report needs.
+const UNOPTIMISED_BITCODE: [&str; 6] = [
+    "-flto=full",
+    "-Xclang",
+    "-disable-llvm-passes",
+    "-Xclang",
+    "-disable-O0-optnone",
+    "-Rpass=^$",
+];
 
 /// Which of clang's drivers to stand in for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,18 +58,25 @@ pub fn run(
     language: Language,
     arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
 ) -> Result<ExitStatus, Error> {
-    // Nothing is parallelised automatically, so `-fno-t4` has nothing to turn off.
-    let arguments: Vec<OsString> = arguments
-        .into_iter()
-        .map(|argument| argument.as_ref().to_owned())
-        .filter(|argument| argument != "-fno-t4")
-        .collect();
-    command(language, &arguments)?.status().map_err(clang::cannot_start)
+    let mut arguments: Vec<OsString> =
+        arguments.into_iter().map(|argument| argument.as_ref().to_owned()).collect();
+    let flags = Flags::take_from(&mut arguments)?;
+    let product = clang::product(language, &arguments)?;
+    let mut command = command(language, product, &arguments, &flags)?;
+    if product == Product::Program && !arguments.iter().any(|argument| argument == "-###") {
+        link::program(command, &flags)
+    } else {
+        command.status().map_err(clang::cannot_start)
+    }
 }
 
-fn command(language: Language, arguments: &[OsString]) -> Result<Command, Error> {
+fn command(
+    language: Language,
+    product: Product,
+    arguments: &[OsString],
+    flags: &Flags,
+) -> Result<Command, Error> {
     let mut command = clang::command(language);
-    let product = clang::product(language, arguments)?;
     if product != Product::Nothing {
         clang::check_libraries(language)?;
     }
@@ -56,6 +84,7 @@ fn command(language: Language, arguments: &[OsString]) -> Result<Command, Error>
 
     // With -Werror, an option that this invocation has no use for would stop it.
     command.arg("--start-no-unused-arguments").arg("-isystem").arg(support.include_folder());
+    command.arg("-D__T4CC__");
     if matches!(product, Product::Program | Product::OtherLink) {
         clang::check_linker()?;
         command.arg("-fuse-ld=lld");
@@ -65,6 +94,13 @@ fn command(language: Language, arguments: &[OsString]) -> Result<Command, Error>
         command.arg("-static").args(support.runtime_arguments());
     }
     command.arg("--end-no-unused-arguments").args(arguments);
+
+    let wants_native = arguments.iter().any(|argument| argument == "-fno-lto");
+    if matches!(product, Product::Objects | Product::Program) && !wants_native {
+        command.arg("--start-no-unused-arguments").args(UNOPTIMISED_BITCODE);
+        command.args(["-Xclang", "-default-function-attr", "-Xclang", &flags.record()]);
+        command.arg("--end-no-unused-arguments");
+    }
     Ok(command)
 }
 

@@ -37,11 +37,14 @@ impl Support {
         self.folder.join("include")
     }
 
-    /// Links the allocator always, and the `<fenv.h>` wrappers, which need libm, only if called.
+    /// Links the allocator always, and the rest, which may need other libraries, only if called.
     pub fn runtime_arguments(&self) -> impl Iterator<Item = OsString> {
         let object = |name| self.folder.join(name).into_os_string();
-        [object("malloc.o"), "--start-lib".into(), object("fenv.o"), "--end-lib".into()]
+        let optional = ["exceptions.o", "fenv.o", "loops.o", "memory.o", "tasks.o"].map(object);
+        [object("malloc.o"), "--start-lib".into()]
             .into_iter()
+            .chain(optional)
+            .chain(["--end-lib".into()])
             .flat_map(|argument| ["-Xlinker".into(), argument])
     }
 }

@@ -1,0 +1,26 @@
+/* Advice to t4cc on where to make tasks; docs/compiling.md is the manual. None of it changes what a
+ * program does, and other compilers ignore it: copy this file beside your source to use them. */
+#pragma once
+
+#ifdef __T4CC__
+
+static __inline__ __attribute__((__unused__, __nothrow__)) int __t4_task_follows(void) { return 0; }
+
+/* T4_TASK { statements } makes the statements a task of their own. */
+#define T4_TASK                                                                                    \
+    if (__t4_task_follows()) {                                                                     \
+    } else
+
+/* Before a function's definition: keeps it, and everything that it calls, in one task. */
+#define T4_SERIAL __attribute__((__annotate__("t4.serial")))
+
+/* Before a loop: keeps it, and everything in it, in one task. */
+#define T4_SERIAL_LOOP _Pragma("clang loop pipeline(disable)")
+
+#else
+
+#define T4_TASK
+#define T4_SERIAL
+#define T4_SERIAL_LOOP
+
+#endif

@@ -1,0 +1,115 @@
+// The spawners of loops whose iterations depend only on their numbers (src/passes/loops/tree.rs).
+// A task's timestamp is the number of its first iteration. Spawners do none of the program's work,
+// so an iteration that aborts takes no others with it.
+
+#include <stdbool.h>
+#include <string.h>
+#include <swarm.h>
+
+// The compiler puts the loop's invariants after this, and the number of the exit taken before it.
+struct loop {
+    void* block_to_free; // Null if the loop's continuation frees it.
+    void (*worker)(uint64_t first, uint64_t end, const struct loop* shared, void* invariants);
+    uint64_t chunk; // A power of two. Each worker's iterations end at a multiple of it.
+    uint64_t hint_base;
+    uint64_t hint_stride;   // Zero if workers may go anywhere.
+    uint64_t may_overshoot; // Whether an iteration may leave before the last.
+    uint64_t copied_bytes;  // Unless zero, each worker gets a copy of the invariants.
+};
+
+enum { FAN_OUT = SWARM_MAX_CHILDREN, GROUP = 4, CHAINS_PER_CORE = 2 };
+
+static void release(uint64_t timestamp, void* block) {
+    (void)timestamp;
+    swarm_free(block);
+}
+
+void __t4_free_after_loop(const struct loop* loop) {
+    if (loop->block_to_free != NULL)
+        swarm_enqueue(release, UINT64_MAX - 1, 0, SWARM_NOHINT, loop->block_to_free);
+}
+
+// Leaving the loop aborts the spawners that overshot, and they do nothing when they run again.
+static bool has_left(const struct loop* loop) {
+    return loop->may_overshoot && ((const uint64_t*)loop)[-1] != 0;
+}
+
+static uint64_t next_boundary(uint64_t at, uint64_t span, uint64_t end) {
+    uint64_t next = (at | (span - 1)) + 1;
+    return next < end ? next : end;
+}
+
+static __attribute__((noinline)) void spawn_with_copies(uint64_t at, uint64_t end,
+                                                        const struct loop* loop) {
+    for (uint64_t next; at < end; at = next) {
+        next = next_boundary(at, loop->chunk, end);
+        void* copy = memcpy(swarm_allocate(loop->copied_bytes, 0), loop, loop->copied_bytes);
+        uint64_t hint = (loop->hint_base + at * loop->hint_stride) / SWARM_CACHE_LINE;
+        uint64_t flags = loop->hint_stride != 0 ? SWARM_NOFLAGS : SWARM_NOHINT;
+        swarm_enqueue(loop->worker, at, hint, flags, next, loop, copy);
+    }
+}
+
+static inline __attribute__((always_inline)) void spawn_workers(uint64_t at, uint64_t end,
+                                                                const struct loop* loop) {
+    const struct loop known = *loop;
+    if (known.copied_bytes != 0) {
+        spawn_with_copies(at, end, loop);
+    } else if (known.hint_stride == 0) {
+        for (uint64_t next; at < end; at = next) {
+            next = next_boundary(at, known.chunk, end);
+            swarm_enqueue(known.worker, at, 0, SWARM_NOHINT, next, loop);
+        }
+    } else {
+        for (uint64_t next; at < end; at = next) {
+            next = next_boundary(at, known.chunk, end);
+            uint64_t hint = (known.hint_base + at * known.hint_stride) / SWARM_CACHE_LINE;
+            swarm_enqueue(known.worker, at, hint, SWARM_NOFLAGS, next, loop);
+        }
+    }
+}
+
+// Gives each child `span` iterations.
+static void balanced_spawner(uint64_t at, uint64_t end, uint64_t span, const struct loop* loop) {
+    if (has_left(loop))
+        return;
+    if (span == loop->chunk) {
+        spawn_workers(at, end, loop);
+        return;
+    }
+    for (uint64_t next; at < end; at = next) {
+        next = next_boundary(at, span, end);
+        swarm_enqueue(balanced_spawner, at, 0, SWARM_NOHINT, next, span / FAN_OUT, loop);
+    }
+}
+
+void __t4_balanced_tree(const struct loop* loop, uint64_t first, uint64_t end) {
+    swarm_deepen();
+    // One child is kept back, to free the environment.
+    uint64_t span = loop->chunk;
+    while (end > (FAN_OUT - 1) * span)
+        span *= FAN_OUT;
+    balanced_spawner(first, end, span, loop);
+    __t4_free_after_loop(loop);
+}
+
+// Owns the group of chunks at `at`, and one in every `stride` iterations after it. The tree doubles
+// in width until it can fill the machine.
+static void progressive_spawner(uint64_t at, uint64_t stride, const struct loop* loop) {
+    if (has_left(loop))
+        return;
+    uint64_t group = GROUP * loop->chunk, start = at & -group;
+    if (stride < CHAINS_PER_CORE * group * swarm_num_threads()) {
+        swarm_enqueue(progressive_spawner, start + stride, 0, SWARM_NOHINT, 2 * stride, loop);
+        swarm_enqueue(progressive_spawner, start + 2 * stride, 0, SWARM_NOHINT, 2 * stride, loop);
+    } else {
+        swarm_enqueue(progressive_spawner, start + stride, 0, SWARM_NOHINT, stride, loop);
+    }
+    spawn_workers(at, start + group, loop);
+}
+
+void __t4_progressive_tree(const struct loop* loop, uint64_t first) {
+    swarm_deepen();
+    progressive_spawner(first, GROUP * loop->chunk, loop);
+    __t4_free_after_loop(loop);
+}

@@ -1,0 +1,86 @@
+//! What one instruction can do.
+
+use crate::llvm::{Opcode::*, Value};
+
+/// The bits of LLVM's `memory` attribute that allow writes which a load could see.
+const VISIBLE_WRITES: u64 = 0b10_00_10;
+
+/// Whether it only computes a value from its operands, and is defined for all of them.
+pub fn is_pure(instruction: Value) -> bool {
+    match instruction.opcode() {
+        Some(
+            LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr
+            | LLVMXor | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFNeg | LLVMICmp | LLVMFCmp
+            | LLVMSelect | LLVMGetElementPtr | LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI
+            | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt
+            | LLVMIntToPtr | LLVMBitCast | LLVMFreeze | LLVMExtractValue | LLVMInsertValue,
+        ) => true,
+        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => {
+            instruction.operand(1).as_integer().is_some_and(|divisor| divisor > 0)
+        }
+        Some(LLVMCall) => instruction
+            .callee()
+            .is_some_and(|callee| callee.is_intrinsic() && callee.has("speculatable")),
+        _ => false,
+    }
+}
+
+pub fn is_plain_load(instruction: Value) -> bool {
+    instruction.is(LLVMLoad) && instruction.is_plain_access()
+}
+
+pub fn is_lifetime_marker(instruction: Value) -> bool {
+    instruction.calls_intrinsic("lifetime.")
+}
+
+/// Whether it must wait for everything before it in the program.
+pub fn is_ordered(instruction: Value) -> bool {
+    let is_control = matches!(
+        instruction.opcode(),
+        Some(LLVMPHI | LLVMBr | LLVMSwitch | LLVMRet | LLVMUnreachable | LLVMAlloca)
+    );
+    !is_control && !is_pure(instruction)
+}
+
+pub fn may_write(instruction: Value) -> bool {
+    match instruction.opcode() {
+        Some(LLVMLoad) => !instruction.is_plain_access(),
+        Some(LLVMCall | LLVMInvoke) => {
+            let memory = instruction.callee().and_then(|callee| callee.attribute("memory"));
+            memory.is_none_or(|memory| memory & VISIBLE_WRITES != 0)
+        }
+        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMFRem) => false,
+        _ => is_ordered(instruction),
+    }
+}
+
+/// The scalar type that C's aliasing rules give an access, unless that is `char`.
+fn accessed_type(access: Value) -> Option<Value> {
+    let scalar = *access.metadata("tbaa")?.children().get(1)?;
+    match scalar.children()[..] {
+        [_, parent, _] if parent.label() == "omnipotent char" => Some(scalar),
+        _ => None,
+    }
+}
+
+/// Whether `instruction` might change what `load` reads.
+pub fn may_clobber(instruction: Value, load: Value) -> bool {
+    let types = accessed_type(instruction).zip(accessed_type(load));
+    // C and C++ files name one type under two roots, so both the names and the roots are compared.
+    let differ = types.is_some_and(|(stored, loaded)| {
+        stored.label() != loaded.label() && stored.children()[1] == loaded.children()[1]
+    });
+    may_write(instruction) && !(instruction.is(LLVMStore) && differ)
+}
+
+pub fn may_throw(call: Value) -> bool {
+    !call.call_has("nounwind") && call.called().as_assembly().is_none()
+}
+
+/// Whether it is a `memcpy` or `memset` that may be split, and so has a length as operand 2.
+pub fn is_copy_or_fill(instruction: Value) -> bool {
+    instruction
+        .intrinsic()
+        .is_some_and(|name| name == "memcpy.p0.p0.i64" || name == "memset.p0.i64")
+        && instruction.operand(3).as_integer() == Some(0)
+}

@@ -1,0 +1,11 @@
+//! Facts about a program. Nothing here changes it.
+
+pub mod address;
+pub mod carried;
+pub mod cfg;
+pub mod effects;
+pub mod induction;
+pub mod lifetime;
+pub mod plan;
+pub mod slice;
+pub mod summary;

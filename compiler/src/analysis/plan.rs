@@ -1,0 +1,261 @@
+//! Chooses each loop's form, or finds what keeps it serial.
+
+use indexmap::IndexSet;
+
+use super::address::root;
+use super::carried::{Carried, Reduction, can_stay_unchanged};
+use super::cfg::{Cfg, Loop};
+use super::induction::{Count, Induction, exit_of};
+use super::lifetime::Lifetime;
+use super::slice::Slice;
+use super::summary::{Summaries, Worth};
+use crate::llvm::{Block, Opcode::*, Value};
+use crate::options::{Limit, Options, Technique};
+use crate::report::Obstacle;
+
+/// The pragma that `T4_SERIAL_LOOP` borrows, which means nothing else on this target.
+const SERIAL_LOOP_PROPERTY: &str = "llvm.loop.pipeline.disable";
+
+/// The number of iterations that a loop is taken to have when nothing says.
+const GUESSED_ITERATIONS: u64 = 8;
+
+/// Tags a call that must be made from the main thread.
+pub const STAYS_ON_MAIN_THREAD: &str = "t4.main-thread";
+
+#[derive(Debug)]
+pub enum Form {
+    Tree(Count),
+    Progressive,
+    /// The slice includes the latch's exit test if `tests_exit`.
+    SpawnerChain {
+        slice: Slice,
+        tests_exit: bool,
+    },
+    IterationChain,
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub form: Form,
+    pub carried: Vec<(Value, Carried)>,
+    /// Local variables of which each iteration gets its own.
+    pub private: Vec<Value>,
+    /// Blocks outside that can only end the program, and so run as part of the iteration.
+    pub dead_ends: IndexSet<Block>,
+    /// Whether an iteration has parallel work of its own.
+    pub is_nested: bool,
+}
+
+#[derive(Debug)]
+pub struct Verdict {
+    /// Estimated instructions in one iteration.
+    pub iteration_cost: u64,
+    pub iterations: Option<u64>,
+    pub plan: Result<Plan, Obstacle>,
+    /// Whether it, or something in it, is worth spawning.
+    pub has_tasks: bool,
+}
+
+impl Verdict {
+    pub fn cost(&self) -> u64 {
+        self.iteration_cost.saturating_mul(self.iterations.unwrap_or(GUESSED_ITERATIONS))
+    }
+}
+
+/// The estimated instructions in those of `blocks` that are directly in the loop `inside`.
+pub fn direct_cost<'a>(
+    blocks: impl IntoIterator<Item = &'a Block>,
+    inside: Option<usize>,
+    cfg: &Cfg,
+    summaries: &Summaries,
+) -> u64 {
+    let direct = blocks.into_iter().filter(|&&block| cfg.loop_of(block) == inside);
+    let instructions = direct.flat_map(|block| block.instructions());
+    instructions.map(|instruction| summaries.cost(instruction)).fold(0, u64::saturating_add)
+}
+
+pub fn is_annotated_serial(of: &Loop, options: &Options) -> bool {
+    options.uses(Technique::Annotations)
+        && of.properties().any(|property| property.label() == SERIAL_LOOP_PROPERTY)
+}
+
+/// A verdict for each of `cfg.loops`.
+pub fn judge_loops(cfg: &Cfg, summaries: &Summaries, options: &Options) -> Vec<Verdict> {
+    let mut verdicts: Vec<Verdict> = Vec::new();
+    for (index, of) in cfg.loops.iter().enumerate() {
+        let inner = || of.children.iter().map(|&child| &verdicts[child]);
+        let own_cost = direct_cost(&of.blocks, Some(index), cfg, summaries).max(1);
+        let iteration_cost = inner().map(Verdict::cost).fold(own_cost, u64::saturating_add);
+        let count = of.is_simplified().then(|| Count::of(index, cfg)).flatten();
+        let iterations = count.and_then(|count| count.estimate(of));
+        let worth = of.instructions().map(|call| summaries.worth(call)).max().unwrap_or_default();
+        let is_nested = worth == Worth::Parallel || inner().any(|verdict| verdict.has_tasks);
+
+        let judge = Judge { of, cfg, summaries, options, iteration_cost, is_nested };
+        let plan = judge.find_obstacle(iterations).map_or_else(|| judge.plan(count, worth), Err);
+        let has_tasks = plan.is_ok() || is_nested && !is_annotated_serial(of, options);
+        verdicts.push(Verdict { iteration_cost, iterations, plan, has_tasks });
+    }
+    verdicts
+}
+
+fn dead_ends(of: &Loop, count: Option<Count>) -> IndexSet<Block> {
+    let mut found = IndexSet::new();
+    let is_usual = |exit: &Block| {
+        of.latch().successors().contains(exit) || count.is_some_and(|count| count.exit == *exit)
+    };
+    for exit in of.exits().into_iter().filter(|exit| !is_usual(exit)) {
+        let only_successor = |block: &Block| <[_; 1]>::try_from(block.successors()).ok();
+        let path = std::iter::successors(Some(exit), |block| Some(only_successor(block)?[0]));
+        let path: Vec<Block> = path.take(3).collect();
+        let is_movable = |at: Value| !needs_its_frame(at);
+        if path[path.len() - 1].terminator().is(LLVMUnreachable)
+            && path.iter().flat_map(|block| block.instructions()).all(is_movable)
+        {
+            found.extend(path);
+        }
+    }
+    found
+}
+
+/// Whether an instruction only works in the frame of the function that it is in.
+pub fn needs_its_frame(instruction: Value) -> bool {
+    let is_about_stack = |name: String| name.starts_with("stack") || name.starts_with("va_start");
+    instruction.is(LLVMAlloca)
+        || instruction.intrinsic().is_some_and(is_about_stack)
+        || instruction.is_call() && instruction.call_has("returns_twice")
+        || instruction.tag(STAYS_ON_MAIN_THREAD).is_some()
+}
+
+struct Judge<'a> {
+    of: &'a Loop,
+    cfg: &'a Cfg,
+    summaries: &'a Summaries,
+    options: &'a Options,
+    iteration_cost: u64,
+    is_nested: bool,
+}
+
+impl Judge<'_> {
+    fn find_obstacle(&self, iterations: Option<u64>) -> Option<Obstacle> {
+        let Self { of, options, .. } = *self;
+        let work = iterations.map(|count| count.saturating_mul(self.iteration_cost));
+        if is_annotated_serial(of, options) {
+            Some(Obstacle::Annotated)
+        } else if !options.uses(Technique::Loops) {
+            Some(Obstacle::TurnedOff)
+        } else if !of.is_simplified() || self.cfg.irreducible.iter().any(|&at| of.contains(at)) {
+            Some(Obstacle::Irreducible)
+        } else if of.instructions().any(needs_its_frame) {
+            Some(Obstacle::NeedsFrame)
+        } else if !self.is_nested && work.is_some_and(|work| work < options.limit(Limit::LoopWork))
+        {
+            Some(Obstacle::TooSmall)
+        } else {
+            None
+        }
+    }
+
+    /// Whether every iteration writes the same shared location, so that all would conflict.
+    fn always_conflicts(&self, private: &[Value]) -> bool {
+        let certain = self.of.blocks.iter().filter(|&&at| self.cfg.dominates(at, self.of.latch()));
+        certain.flat_map(|block| block.instructions()).any(|instruction| {
+            let is_shared =
+                |address| !self.of.defines(address) && !private.contains(&root(address));
+            instruction.is(LLVMStore) && is_shared(instruction.operand(1))
+                || self.summaries.writes_shared_state(instruction)
+        })
+    }
+
+    fn private_variables(&self, dead_ends: &IndexSet<Block>) -> Vec<Value> {
+        let starts = self.of.instructions().filter(|at| at.calls_intrinsic("lifetime.start"));
+        let is_private = |&variable: &Value| {
+            self.options.uses(Technique::Privatize)
+                && variable.is(LLVMAlloca)
+                && variable.operand(0).as_integer().is_some()
+                && Lifetime::of(variable).is_some_and(|life| life.is_private_to(self.of, dead_ends))
+        };
+        starts.map(|start| start.operand(1)).filter(is_private).collect()
+    }
+
+    fn classify(&self, phi: Value, dead_ends: &IndexSet<Block>) -> Carried {
+        let Self { of, options, .. } = *self;
+        if let Some(induction) = Induction::of(phi, of) {
+            Carried::Induction(induction)
+        } else if options.uses(Technique::Reductions)
+            && let Some(reduction) = Reduction::of(phi, of, dead_ends)
+        {
+            Carried::Reduction(reduction)
+        } else if options.uses(Technique::Cells) && can_stay_unchanged(phi, of) {
+            Carried::Cell
+        } else {
+            Carried::Chained
+        }
+    }
+
+    fn plan(&self, count: Option<Count>, worth: Worth) -> Result<Plan, Obstacle> {
+        let Self { of, options, is_nested, .. } = *self;
+        let dead_ends = dead_ends(of, count);
+        let private = self.private_variables(&dead_ends);
+        let has_sites = is_nested || worth > Worth::Nothing || options.split_all;
+        if !has_sites && self.always_conflicts(&private) {
+            return Err(Obstacle::SharedWrite);
+        }
+        let phis = of.header.phis().into_iter();
+        let mut carried: Vec<_> = phis.map(|phi| (phi, self.classify(phi, &dead_ends))).collect();
+        let is_chained = carried.iter().any(|(_, kind)| matches!(kind, Carried::Chained));
+        let may_be_tree = !is_chained && !options.chains_only;
+
+        let form = if may_be_tree
+            && options.uses(Technique::Trees)
+            && let Some(count) = count
+        {
+            Form::Tree(count)
+        } else if may_be_tree && options.uses(Technique::Progressive) {
+            Form::Progressive
+        } else if let Some(form) = self.spawner_chain(&carried, &private) {
+            let is_busy = self.iteration_cost >= options.limit(Limit::ChainWork);
+            if is_chained && !has_sites && !is_busy {
+                return Err(Obstacle::Carried);
+            }
+            form
+        } else if has_sites {
+            for (_, kind) in &mut carried {
+                if matches!(kind, Carried::Cell) {
+                    *kind = Carried::Chained;
+                }
+            }
+            Form::IterationChain
+        } else {
+            let is_real = |(phi, _): &(Value, Carried)| {
+                phi.users().iter().any(|user| user.is(LLVMFAdd) || user.calls_intrinsic("fmuladd"))
+            };
+            return Err(if carried.iter().any(is_real) {
+                Obstacle::RealSum
+            } else {
+                Obstacle::Carried
+            });
+        };
+        Ok(Plan { form, carried, private, dead_ends, is_nested })
+    }
+
+    fn spawner_chain(&self, carried: &[(Value, Carried)], private: &[Value]) -> Option<Form> {
+        let (of, latch) = (self.of, self.of.latch());
+        let phis = passed_on(carried);
+        let mut roots: Vec<Value> = phis.iter().map(|phi| phi.incoming_from(latch)).collect();
+        let slice = Slice::of(&roots, &phis, private, of)?;
+        roots.extend(exit_of(latch, of).and(latch.terminator().condition()));
+        Some(match Slice::of(&roots, &phis, private, of) {
+            Some(slice) if roots.len() > phis.len() => {
+                Form::SpawnerChain { slice, tests_exit: true }
+            }
+            _ => Form::SpawnerChain { slice, tests_exit: false },
+        })
+    }
+}
+
+/// The phis that the tasks of a chain take as arguments.
+pub fn passed_on(carried: &[(Value, Carried)]) -> Vec<Value> {
+    let is_passed = |kind: &Carried| matches!(kind, Carried::Induction(_) | Carried::Chained);
+    carried.iter().filter(|(_, kind)| is_passed(kind)).map(|&(phi, _)| phi).collect()
+}

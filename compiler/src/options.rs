@@ -1,0 +1,214 @@
+//! t4cc's own flags. Those given for compiling travel in the object file, to be acted on at the link.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::Error;
+use crate::llvm::{Function, Module};
+
+/// The attribute, on every function of a file, that lists the file's flags in JSON.
+const RECORD: &str = "t4-flags";
+
+const SERIAL: &str = "-fno-t4";
+
+/// What `-fno-t4-NAME` turns off, and `-ft4-NAME` turns on again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Technique {
+    Calls,
+    IndirectCalls,
+    RecursionCutoff,
+    Loops,
+    Trees,
+    Progressive,
+    Privatize,
+    Coarsen,
+    Reductions,
+    Cells,
+    Environments,
+    RegisterArguments,
+    MemoryTrees,
+    Hints,
+    Annotations,
+}
+
+const TECHNIQUES: [(&str, Technique); 15] = [
+    ("calls", Technique::Calls),
+    ("indirect-calls", Technique::IndirectCalls),
+    ("recursion-cutoff", Technique::RecursionCutoff),
+    ("loops", Technique::Loops),
+    ("trees", Technique::Trees),
+    ("progressive", Technique::Progressive),
+    ("privatize", Technique::Privatize),
+    ("coarsen", Technique::Coarsen),
+    ("reductions", Technique::Reductions),
+    ("cells", Technique::Cells),
+    ("environments", Technique::Environments),
+    ("register-arguments", Technique::RegisterArguments),
+    ("memory-trees", Technique::MemoryTrees),
+    ("hints", Technique::Hints),
+    ("annotations", Technique::Annotations),
+];
+
+/// What `-ft4-NAME=N` sets. *Work* is in estimated instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Limit {
+    /// What coarsening aims to give each worker.
+    TaskWork,
+    /// The least in a whole loop for it to be split.
+    LoopWork,
+    /// The least in a callee without tasks of its own for it to be spawned.
+    CallWork,
+    /// The least in an iteration for a spawner chain to be worth its steps.
+    ChainWork,
+    /// About how many tasks a recursive call may become.
+    RecursionTasks,
+    MemoryTreeBytes,
+}
+
+/// Each limit's name, its default, and its value under `-ft4-split-all`.
+const LIMITS: [(&str, Limit, u64, u64); 6] = [
+    ("task-work", Limit::TaskWork, 128, 1),
+    ("loop-work", Limit::LoopWork, 1000, 0),
+    ("call-work", Limit::CallWork, 400, 0),
+    ("chain-work", Limit::ChainWork, 40, 0),
+    ("recursion-tasks", Limit::RecursionTasks, 4096, u32::MAX as u64),
+    ("memory-tree-bytes", Limit::MemoryTreeBytes, 2048, 256),
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub is_serial: bool,
+    pub split_all: bool,
+    pub chains_only: bool,
+    pub heartbeats: bool,
+    /// The highest `-O` level of any file, from 0 to 3.
+    pub level: u8,
+    /// Where reports go; standard error if there is no path.
+    pub reports: IndexSet<Option<PathBuf>>,
+    pub dot: Option<PathBuf>,
+    /// Where to write the parallelised program in LLVM's text form.
+    pub ir: Option<PathBuf>,
+    /// What followed each `-mllvm`.
+    pub llvm_flags: IndexSet<String>,
+    disabled: IndexSet<Technique>,
+    limits: IndexMap<Limit, u64>,
+}
+
+/// The flags on a command line that matter at the link.
+#[derive(Debug)]
+pub struct Flags(Vec<String>);
+
+impl Flags {
+    /// Checks and removes t4cc's flags, and notes those of clang's that steer optimisation.
+    pub fn take_from(arguments: &mut Vec<OsString>) -> Result<Self, Error> {
+        let (mut flags, mut level, mut previous) = (Vec::new(), None, String::new());
+        arguments.retain(|argument| {
+            let text = argument.to_string_lossy().into_owned();
+            let owner = std::mem::replace(&mut previous, text.clone());
+            let is_value = owner.starts_with("-X") || owner == "-o";
+            let is_ours = !is_value && (text.starts_with("-ft4") || text.starts_with(SERIAL));
+            if owner == "-mllvm" {
+                flags.push(format!("-mllvm={text}"));
+            } else if is_ours {
+                flags.push(text);
+            } else if !is_value && text.starts_with("-O") {
+                level = Some(text);
+            }
+            !is_ours
+        });
+        flags.extend(level);
+        Options::default().apply(&flags)?;
+        Ok(Self(flags))
+    }
+
+    /// The argument of clang's `-default-function-attr` that puts these in an object file.
+    pub fn record(&self) -> String {
+        format!("{RECORD}={}", serde_json::Value::from(self.0.as_slice()))
+    }
+}
+
+fn recorded(function: Function) -> Vec<String> {
+    function.tag(RECORD).and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+}
+
+fn unknown(flag: &str) -> Error {
+    let others = ["split-all", "loops=chain", "loops=tree", "heartbeats", "report", "dot=", "ir="];
+    let known =
+        TECHNIQUES.iter().flat_map(|(name, _)| [format!("-fno-t4-{name}"), format!("-ft4-{name}")]);
+    let known =
+        known
+            .chain(LIMITS.iter().map(|(name, ..)| format!("-ft4-{name}=N")))
+            .chain(others.map(|name| {
+                format!("-ft4-{}", name.replace("t=", "t=FILE").replace("r=", "r=FILE"))
+            }))
+            .chain([SERIAL.to_owned()]);
+    let nearest = known.min_by_key(|known| strsim::levenshtein(known, flag)).unwrap_or_default();
+    Error::UnknownFlag { flag: flag.to_owned(), nearest }
+}
+
+impl Options {
+    /// The flags of every file in a program, then those of its link.
+    pub fn of(module: Module, link: &Flags) -> Result<Self, Error> {
+        let mut options = Self::default();
+        let files: IndexSet<_> = module.definitions().into_iter().map(recorded).collect();
+        files.iter().try_for_each(|flags| options.apply(flags))?;
+        // For one file, it means only that file's functions.
+        options.is_serial = false;
+        options.apply(&link.0)?;
+        Ok(options)
+    }
+
+    /// Whether a function was compiled with `-fno-t4`.
+    pub fn were_serial_for(function: Function) -> bool {
+        let mut options = Self::default();
+        options.apply(&recorded(function)).is_ok() && options.is_serial
+    }
+
+    fn apply(&mut self, flags: &[String]) -> Result<(), Error> {
+        flags.iter().try_for_each(|flag| self.apply_one(flag).ok_or_else(|| unknown(flag)))
+    }
+
+    fn apply_one(&mut self, flag: &str) -> Option<()> {
+        let technique = |name| TECHNIQUES.iter().find(|it| it.0 == name).map(|it| it.1);
+        let (name, value) = flag.split_once('=').map_or((flag, None), |it| (it.0, Some(it.1)));
+        match (name, value) {
+            (_, Some("")) => return None,
+            ("-ft4" | SERIAL, None) => self.is_serial = name == SERIAL,
+            ("-ft4-split-all", None) => self.split_all = true,
+            ("-ft4-heartbeats", None) => self.heartbeats = true,
+            ("-ft4-loops", Some(form @ ("chain" | "tree"))) => self.chains_only = form == "chain",
+            ("-ft4-report", path) => _ = self.reports.insert(path.map(PathBuf::from)),
+            ("-ft4-dot", Some(path)) => self.dot = Some(path.into()),
+            ("-ft4-ir", Some(path)) => self.ir = Some(path.into()),
+            ("-mllvm", Some(flag)) => _ = self.llvm_flags.insert(flag.to_owned()),
+            ("-O0", None) => {}
+            ("-O" | "-O1" | "-Og", None) => self.level = self.level.max(1),
+            ("-O2" | "-Os" | "-Oz", None) => self.level = self.level.max(2),
+            _ if name.starts_with("-O") => self.level = 3,
+            (_, Some(number)) => {
+                let limit = LIMITS.iter().find(|it| Some(it.0) == name.strip_prefix("-ft4-"))?;
+                self.limits.insert(limit.1, number.parse::<u32>().ok()?.into());
+            }
+            (_, None) => match name.strip_prefix("-fno-t4-") {
+                Some(name) => _ = self.disabled.insert(technique(name)?),
+                None => _ = self.disabled.shift_remove(&technique(name.strip_prefix("-ft4-")?)?),
+            },
+        }
+        Some(())
+    }
+
+    pub fn uses(&self, technique: Technique) -> bool {
+        !self.disabled.contains(&technique)
+    }
+
+    pub fn limit(&self, limit: Limit) -> u64 {
+        let &(.., usual, eager) = LIMITS.iter().find(|it| it.1 == limit).expect("all are listed");
+        self.limits.get(&limit).copied().unwrap_or(if self.split_all { eager } else { usual })
+    }
+
+    pub fn wants_report(&self) -> bool {
+        !self.reports.is_empty()
+    }
+}

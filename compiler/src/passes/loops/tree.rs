@@ -1,0 +1,239 @@
+//! Loops whose iterations depend only on their numbers. The spawners of `runtime/loops.c` hand out
+//! *chunks* of them to a worker: from a balanced tree if their count is known, or else progressively.
+//!
+//! Numbers start at an offset, chosen so that chunks begin where cache lines do.
+
+use swarmsim_abi::instruction::Service;
+use swarmsim_abi::{EnqueueFlags, LINE_BYTES};
+
+use super::body::{Sums, Writer};
+use super::environment::{self, Field, exit_number};
+use super::{Job, trip_count};
+use crate::analysis::address::{Stream, streams};
+use crate::analysis::carried::Carried;
+use crate::edit::Copy;
+use crate::isa::{self, Hint};
+use crate::llvm::{Builder, Function, Opcode::*, Predicate::*, Value};
+use crate::options::{Limit, Options, Technique};
+use crate::passes::sites::{FRESH, Target, task_signature};
+use crate::passes::{Home, Program};
+use crate::report::Remark;
+
+/// An iteration with no parallel work of its own is left whole, up to this many instructions.
+const LONGEST_LEAF: u64 = 4096;
+
+/// How many iterations a worker runs: enough to repay a task, and to write only whole lines.
+fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
+    if !options.uses(Technique::Coarsen) {
+        return 1;
+    }
+    let (work, cost) = (options.limit(Limit::TaskWork), job.iteration_cost);
+    let for_cost = ((work << u8::from(job.reductions.len() > 0)) / cost).max(1).next_power_of_two();
+    let longest = LONGEST_LEAF / if job.plan.is_nested { 4 } else { 1 };
+    let for_lines = streams.iter().filter(|stream| stream.is_store).filter_map(|stream| {
+        let bytes = stream.stride.unsigned_abs();
+        let size = LINE_BYTES >> bytes.trailing_zeros().min(LINE_BYTES.ilog2());
+        (size * bytes <= 64 * LINE_BYTES && size.saturating_mul(cost) <= longest).then_some(size)
+    });
+    for_lines.fold(for_cost, u64::max)
+}
+
+/// The number to give the iteration that accesses `address`, so that each multiple of `chunk`
+/// begins a line (or ends one, going down).
+fn aligning_offset(builder: &Builder, address: Value, stride: i64, chunk: u64) -> Value {
+    let shift = stride.trailing_zeros();
+    let odd = (stride >> shift) as u64;
+    // Newton's iteration for the inverse modulo 2^64.
+    let inverse = (0..5).fold(odd, |x, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x))));
+    let units = builder.binary(LLVMLShr, address, builder.word(shift.into()));
+    let units = builder.add(units, builder.word((stride < 0).into()));
+    builder.and(builder.mul(units, builder.word(inverse)), builder.word(chunk - 1))
+}
+
+/// The value that `value` has in the first iteration.
+fn first_value(builder: &Builder, job: &Job, copy: &mut Copy, value: Value) -> Value {
+    copy.get(value, &|copy, value| match job.of.defines(value) {
+        true => copy.recompute(builder, value, &|copy, value| match job.starts.get(&value) {
+            Some(&start) => start,
+            None => first_value(builder, job, copy, value),
+        }),
+        false => value,
+    })
+}
+
+/// `start`, an integer or a pointer, plus `times` steps.
+fn advance(builder: &Builder, start: Value, step: Value, times: Value) -> Value {
+    let distance = builder.mul(builder.resize(times, step.ty(), false), step);
+    if start.ty().is_pointer() {
+        builder.advance(start, distance)
+    } else {
+        builder.add(start, distance)
+    }
+}
+
+/// Starts a loop of so many `iterations`, if that is known. Returns its environment.
+pub(super) fn launch(
+    program: &mut Program,
+    job: &Job,
+    builder: &Builder,
+    iterations: Option<Value>,
+    remark: &mut Remark,
+) -> Value {
+    let (module, options) = (program.module, program.options);
+    let streams = streams(job.of);
+    let chunk = chunk_size(job, &streams, options);
+    let lead = streams.first().map(|stream| {
+        let mut known = Copy::with(job.starts.iter().map(|(&phi, &start)| (phi, start)));
+        let address = first_value(builder, job, &mut known, stream.address);
+        (builder.pack(builder.freeze(address)), stream)
+    });
+    let first = match lead {
+        Some((address, stream)) if chunk > 1 => {
+            aligning_offset(builder, address, stream.stride, chunk)
+        }
+        _ => builder.word(0),
+    };
+    let back_to_zero = builder.sub(builder.word(0), first);
+
+    let inductions = job.plan.carried.iter().filter_map(|(phi, kind)| {
+        let Carried::Induction(induction) = kind else { return None };
+        let ty = if phi.ty().is_pointer() { module.integer(64) } else { phi.ty() };
+        let step = trip_count::step(builder, induction, ty);
+        Some([*phi, advance(builder, job.starts[phi], step, back_to_zero), step])
+    });
+    let worker = write_worker(program, job, &inductions.collect::<Vec<_>>(), chunk);
+
+    let environment = job.write_environment(builder);
+    let set = |field, value| environment::set(builder, environment, field, value);
+    set(Field::Worker, worker.value());
+    set(Field::Chunk, builder.word(chunk));
+    if let Some((address, stream)) = lead.filter(|_| options.uses(Technique::Hints)) {
+        let stride = builder.word(stream.stride as u64);
+        set(Field::HintBase, advance(builder, address, stride, back_to_zero));
+        set(Field::HintStride, stride);
+        remark.hint = Some(if stream.is_store {
+            "the line that it stores to"
+        } else {
+            "the line that it loads"
+        });
+    }
+    if job.exits.may_overshoot {
+        set(Field::MayOvershoot, builder.word(1));
+    }
+    if !options.uses(Technique::Environments) {
+        set(Field::CopiedBytes, builder.word(job.environment.read_only_bytes(module)));
+    }
+
+    let mut arguments = vec![environment, first];
+    arguments.extend(iterations.map(|iterations| builder.add(first, iterations)));
+    let (name, form) = match iterations {
+        Some(_) => ("__t4_balanced_tree", "balanced tree"),
+        None => ("__t4_progressive_tree", "progressive tree"),
+    };
+    let spawner = module.declare(name, module.void().function(&crate::edit::types(&arguments)));
+    program.write_site(builder, Target::plain(spawner), &arguments);
+    program.report.add_worker(spawner, worker, form);
+    (remark.form, remark.iterations_per_task) = (form, Some(chunk));
+    environment
+}
+
+/// Writes a function of a state, an iteration's number, the environment, the invariants and, for a
+/// leaf, the addresses of the worker's sums. Each induction is a phi, its value at 0 and its step.
+fn write_body(
+    program: &mut Program,
+    job: &Job,
+    inductions: &[[Value; 3]],
+    is_leaf: bool,
+) -> Function {
+    let module = program.module;
+    let mut parameters = vec![module.pointer(); 3 + if is_leaf { job.reductions.len() } else { 0 }];
+    parameters[0] = module.integer(64);
+    let function = job.parent.sibling("iteration", task_signature(job.parent, &parameters));
+    let given = function.parameters();
+    let invariants = given[if program.options.uses(Technique::Environments) { 2 } else { 3 }];
+
+    let (writer, mut copy) = (Writer::new(job, function, given[2], invariants), Copy::default());
+    for &[phi, origin, step] in inductions {
+        let [origin, step] = [origin, step].map(|value| writer.get(&mut copy, value));
+        copy.values.insert(phi, advance(&writer.builder, origin, step, given[1]));
+    }
+    let sums = if is_leaf { Sums::Local(&given[4..]) } else { Sums::Spawned };
+    writer.write_iteration(program, copy, sums, None);
+    if !is_leaf {
+        program.parallelise(function, Home::Tasks);
+    }
+    function.add("alwaysinline");
+    function
+}
+
+/// Writes the task that runs the iterations from its timestamp up to its first argument.
+fn write_worker(
+    program: &mut Program,
+    job: &Job,
+    inductions: &[[Value; 3]],
+    chunk: u64,
+) -> Function {
+    let (module, options) = (program.module, program.options);
+    let is_long = job.iteration_cost > LONGEST_LEAF;
+    let is_leaf = !job.plan.is_nested && !is_long;
+    let body = write_body(program, job, inductions, is_leaf);
+
+    let (word, pointer) = (module.integer(64), module.pointer());
+    let worker =
+        job.parent.sibling("worker", module.void().function(&[word, word, pointer, pointer]));
+    program.report.add_call(worker, body);
+    let [first, end, environment, invariants] = [0, 1, 2, 3].map(|index| worker.parameter(index));
+    let builder = Builder::at_end(worker.add_block());
+    let mut sums = Vec::new();
+    for index in (0..job.reductions.len()).filter(|_| is_leaf) {
+        let identity = job.reductions.identity(index);
+        sums.push(builder.alloca(identity.ty()));
+        builder.store(identity, sums[index]);
+    }
+    let (each, stopped, done) = (builder.new_block(), builder.new_block(), builder.new_block());
+    if job.exits.may_overshoot {
+        let is_over =
+            builder.compare(LLVMIntNE, exit_number(&builder, environment), builder.word(0));
+        builder.leave_if(is_over, || builder.jump(done));
+    }
+    let before = builder.block();
+    builder.jump(each);
+
+    builder.move_to(each);
+    let number = builder.phi(word, &[(first, before)]);
+    let arguments = [&[builder.word(FRESH), number, environment, invariants], &sums[..]].concat();
+    let (stops, next) = (builder.call(body, &arguments), builder.add(number, builder.word(1)));
+    let is_more =
+        if chunk > 1 { builder.compare(LLVMIntNE, next, end) } else { module.truth(false) };
+    builder.leave_if(stops, || builder.jump(stopped));
+    number.add_incoming(next, builder.block());
+    builder.branch(is_more, each, done);
+
+    // What an iteration has spawned must come before the rest of the chunk.
+    builder.move_to(stopped);
+    if !is_leaf && chunk > 1 {
+        builder.leave_if(is_more, || {
+            isa::request(&builder, Service::Undeepen, builder.word(0));
+            let words = [end, environment, invariants].map(|value| builder.pack(value));
+            isa::enqueue(&builder, worker, next, Hint::Anywhere, EnqueueFlags::empty(), &words);
+            builder.ret_void();
+        });
+    }
+    builder.jump(done);
+
+    builder.move_to(done);
+    if !sums.is_empty() {
+        let values = sums.iter().map(|&sum| builder.load(sum.allocated_type(), sum));
+        let values: Vec<Value> = values.collect();
+        builder.only_if(job.reductions.any_matters(&builder, &values), || {
+            let slots = job.environment.load(&builder, environment, job.reductions.slots, true);
+            let contributor = job.reductions.write_contributor(job.parent);
+            program.spawn(&builder, contributor, first, &[&[slots], &values[..]].concat());
+        });
+    }
+    if !options.uses(Technique::Environments) {
+        isa::free(&builder, invariants);
+    }
+    builder.ret_void();
+    worker
+}

@@ -1,0 +1,244 @@
+//! Copies the functions that are worth parallelising, starting from `main`, and tags their sites.
+
+use hashbrown::HashMap;
+use indexmap::IndexMap;
+
+use super::exceptions::{self, Exceptions, KEPT_SERIAL};
+use super::sites::{Placement, Target, task_signature};
+use super::{Home, Program, dynamic_stack, frame};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::plan::{STAYS_ON_MAIN_THREAD, is_annotated_serial};
+use crate::analysis::summary::{Summary, Worth};
+use crate::edit::{self, Copy};
+use crate::llvm::{Builder, Function, Module, Opcode::*, Predicate, Type, Value};
+use crate::options::{Limit, Technique};
+
+/// LLVM would turn one call of a divide-and-conquer function into a loop, and unbalance its tree.
+pub fn keep_recursion(module: Module, keep: bool) {
+    const OURS: &str = "t4.recursion";
+    for function in module.definitions() {
+        let calls = || function.instructions().filter(|at| at.callee() == Some(function));
+        if keep && calls().count() > 1 || function.tag(OURS).is_some() {
+            function.set_tag(OURS, "");
+            function.set_tag("disable-tail-calls", &keep.to_string());
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Version {
+    original: Function,
+    home: Home,
+    /// Whether a caller might catch its exceptions.
+    is_guarded: bool,
+}
+
+struct Versions<'a, 'b> {
+    program: &'a mut Program<'b>,
+    copies: IndexMap<Version, Function>,
+    exceptions: Exceptions,
+    /// By callee (or its type, if that is unknown), parameters, and whether it catches.
+    stand_ins: HashMap<(Option<Function>, Type, Vec<Type>, bool), Function>,
+}
+
+/// The function whose calls are being rewritten.
+#[derive(Clone, Copy)]
+struct Caller {
+    version: Version,
+    summary: Summary,
+    /// How many more tasks its recursion may make.
+    budget: Option<Value>,
+}
+
+/// Replaces `main`, and returns the copies that are now to be parallelised.
+pub fn create(program: &mut Program) -> Vec<(Function, Home)> {
+    let original = program.module.function("main").expect("a program without it is left alone");
+    let summary = *program.summaries.of(original).expect("it has a body");
+    if summary.worth < Worth::Parallel {
+        return Vec::new();
+    }
+    let main = original.sibling("", original.signature());
+    original.rename("main.body");
+    original.set_internal(true);
+    main.rename("main");
+    main.set_internal(false);
+    let builder = Builder::at_end(main.add_block());
+    let call = builder.call(original, &main.parameters());
+    builder.ret(call);
+
+    let (copies, exceptions, stand_ins) = Default::default();
+    let mut versions = Versions { program, copies, exceptions, stand_ins };
+    let version = Version { original, home: Home::MainThread, is_guarded: false };
+    versions.redirect(Caller { version, summary, budget: None }, call, false);
+    let mut all = vec![(main, Home::MainThread)];
+    while let Some((&version, &copy)) = versions.copies.get_index(all.len() - 1) {
+        versions.fill(version, copy);
+        all.push((copy, version.home));
+    }
+    all
+}
+
+impl Versions<'_, '_> {
+    fn summary(&self, original: Function) -> Summary {
+        *self.program.summaries.of(original).expect("it has a body")
+    }
+
+    fn takes_budget(&self, summary: &Summary) -> bool {
+        summary.recursion.is_some() && self.program.options.uses(Technique::RecursionCutoff)
+    }
+
+    /// A copy for tasks takes a state, the arguments, perhaps a budget, and a place for any result.
+    fn copy_of(&mut self, version: Version) -> Function {
+        let (original, module) = (version.original, self.program.module);
+        let takes_budget = self.takes_budget(&self.summary(original));
+        *self.copies.entry(version).or_insert_with(|| {
+            if version.home == Home::MainThread {
+                return original.sibling("regions", original.signature());
+            }
+            let mut parameters = edit::types(&original.parameters());
+            parameters.extend(takes_budget.then_some(module.integer(64)));
+            parameters
+                .extend((!original.signature().result().is_void()).then_some(module.pointer()));
+            original.sibling("tasks", task_signature(original, &parameters))
+        })
+    }
+
+    fn fill(&mut self, version: Version, function: Function) {
+        let (Version { original, home, is_guarded }, summary) =
+            (version, self.summary(version.original));
+        let (result, in_tasks) = (original.signature().result(), home == Home::Tasks);
+        let (old, new) = (original.parameters(), function.parameters());
+        let (arguments, extra) = new[in_tasks.into()..].split_at(old.len());
+        let budget = (in_tasks && self.takes_budget(&summary)).then(|| extra[0]);
+
+        let is_leaf = in_tasks
+            && (summary.worth < Worth::Parallel || summary.fixed.or(summary.framed).is_some());
+        let mut serial = Vec::new();
+        if is_leaf {
+            let builder = Builder::at_end(function.add_block());
+            let call = builder.call(original, arguments);
+            builder.ret(call);
+            serial.push(call);
+        } else {
+            let cfg = Cfg::new(original);
+            let mut copy = Copy::with(old.into_iter().zip(arguments.iter().copied()));
+            copy.add_blocks(&cfg.order, function, &edit::nothing);
+            dynamic_stack::gather_variables(function);
+            let annotated =
+                cfg.loops.iter().filter(|of| is_annotated_serial(of, self.program.options));
+            serial.extend(annotated.flat_map(|of| of.instructions()).map(|at| copy.values[&at]));
+        }
+        for &call in serial.iter().filter(|at| at.is_call()) {
+            call.set_tag(KEPT_SERIAL, "");
+        }
+
+        for (call, is_guarded) in self.exceptions.lower(function, result, is_guarded) {
+            self.rewrite_call(Caller { version, summary, budget }, call, is_guarded);
+        }
+        edit::remove_dead_code(function);
+        if in_tasks {
+            dynamic_stack::move_to_heap(function);
+            for ret in
+                function.blocks().into_iter().map(|it| it.terminator()).filter(|it| it.is(LLVMRet))
+            {
+                if let Some(value) = ret.operands().pop() {
+                    edit::insert_before(ret, |builder| {
+                        frame::deliver(builder, value, new[new.len() - 1])
+                    });
+                }
+                edit::reopen(ret.parent()).ret_zero();
+            }
+        }
+    }
+
+    fn rewrite_call(&mut self, caller: Caller, call: Value, is_guarded: bool) {
+        if call.tag(KEPT_SERIAL).is_some() {
+            return self.keep_serial(call, is_guarded);
+        }
+        // An indirect call tests for each function that it would rather spawn.
+        for target in self.program.summaries.targets(call).to_vec() {
+            let test =
+                Builder::before(call).compare(Predicate::LLVMIntEQ, call.called(), target.value());
+            let direct = edit::duplicate_call_if(call, test);
+            direct.set_called(target);
+            self.redirect(caller, direct, is_guarded);
+        }
+        self.redirect(caller, call, is_guarded);
+    }
+
+    fn keep_serial(&mut self, call: Value, is_guarded: bool) {
+        if is_guarded {
+            self.call_stand_in(call, true, None);
+        }
+    }
+
+    fn redirect(&mut self, caller: Caller, call: Value, is_guarded: bool) {
+        let (summaries, options) = (&self.program.summaries, self.program.options);
+        let (Some(original), Some(&summary)) = (call.callee(), summaries.of_callee(call)) else {
+            return self.keep_serial(call, is_guarded);
+        };
+        let on_main_thread = caller.version.home == Home::MainThread;
+        if on_main_thread && summary.prefers_main_thread {
+            let copy = self.copy_of(Version { original, home: Home::MainThread, is_guarded });
+            let new = Builder::before(call).call(copy, &call.arguments());
+            new.set_tag(STAYS_ON_MAIN_THREAD, "");
+            self.program.remark_on_call(new, original, "main thread");
+            return edit::replace_call(call, new);
+        }
+        // A region that holds one task gains nothing.
+        let least = if on_main_thread { Worth::Parallel } else { Worth::Large };
+        let is_allowed = options.uses(Technique::Calls) || summary.is_chosen;
+        if summaries.worth(call) < least || !is_allowed || original.signature().is_variadic() {
+            return self.keep_serial(call, is_guarded);
+        }
+
+        let (mut site, builder) = (call, Builder::before(call));
+        let mut budget =
+            self.takes_budget(&summary).then(|| builder.word(options.limit(Limit::RecursionTasks)));
+        if let Some(whole) = caller.budget.filter(|_| caller.summary.recursion == summary.recursion)
+        {
+            let share =
+                builder.binary(LLVMUDiv, whole, builder.word(caller.summary.branching.max(1)));
+            let is_left = builder.compare(Predicate::LLVMIntNE, share, builder.word(0));
+            (site, budget) = (edit::duplicate_call_if(call, is_left), Some(share));
+            self.keep_serial(call, is_guarded);
+        }
+        if is_guarded || budget.is_some() {
+            site = self.call_stand_in(site, is_guarded, budget);
+        }
+        let copy = self.copy_of(Version { original, home: Home::Tasks, is_guarded });
+        let placement =
+            summary.hint.map_or(Placement::Anywhere, |it| Placement::Address(it, original));
+        self.program.tag_site(site, Target { placement, ..Target::split(copy) });
+    }
+
+    /// Replaces a call with one of a function that makes it, ignoring an `extra` argument, and that
+    /// leaves any exception pending if it `catches`.
+    fn call_stand_in(&mut self, call: Value, catches: bool, extra: Option<Value>) -> Value {
+        let (known, count) = (call.called().as_function(), call.arguments().len());
+        let mut arguments = call.arguments();
+        arguments.extend(known.is_none().then(|| call.called()).into_iter().chain(extra));
+        let parameters = edit::types(&arguments);
+        let key = (known, call.called_type(), parameters.clone(), catches);
+        let stand_in = *self.stand_ins.entry(key).or_insert_with(|| {
+            let stand_in =
+                call.parent().function().sibling("call", call.ty().function(&parameters));
+            stand_in.add("alwaysinline");
+            let (builder, given) = (Builder::at_end(stand_in.add_block()), stand_in.parameters());
+            let callee = (call.called_type(), known.map_or_else(|| given[count], Function::value));
+            let inner = match catches {
+                true => exceptions::call_and_catch(&builder, callee, &given[..count]),
+                false => builder.call_value(callee.0, callee.1, &given[..count]),
+            };
+            inner.copy_convention(call);
+            builder.ret(inner);
+            stand_in
+        });
+        if let Some(original) = call.callee() {
+            self.program.summaries.add_stand_in(stand_in, original);
+        }
+        let new = Builder::before(call).call(stand_in, &arguments);
+        edit::replace_call(call, new);
+        new
+    }
+}

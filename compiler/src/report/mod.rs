@@ -1,0 +1,147 @@
+//! The optimisation report: what became of each loop and call, and why.
+
+mod graph;
+mod obstacle;
+
+use std::fmt::{self, Display};
+use std::path::Path;
+
+use hashbrown::HashSet;
+use indexmap::IndexSet;
+use serde::Serialize;
+
+pub use obstacle::Obstacle;
+
+use crate::Error;
+use crate::analysis::cfg::Loop;
+use crate::llvm::{Function, Place, Value};
+use crate::options::Options;
+
+const SERIAL: &str = "serial";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Remark {
+    #[serde(flatten)]
+    pub place: Place,
+    /// `loop` or `call`.
+    pub kind: &'static str,
+    pub callee: Option<String>,
+    pub form: &'static str,
+    pub iterations_per_task: Option<u64>,
+    /// It runs serially if it has fewer iterations.
+    pub serial_below: Option<u64>,
+    /// What its tasks are placed by.
+    pub hint: Option<&'static str>,
+    pub reductions: usize,
+    pub cells: usize,
+    pub private_variables: usize,
+    pub obstacle: Option<Obstacle>,
+    pub reason: Option<&'static str>,
+    pub advice: Option<&'static str>,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// What keeps the whole program serial.
+    pub obstacle: Option<Obstacle>,
+    remarks: IndexSet<Remark>,
+    explained: HashSet<(Place, &'static str)>,
+    graph: graph::Graph,
+}
+
+/// A function's name as its author wrote it, with whatever the passes have added.
+fn display_name(name: &str) -> String {
+    let (original, suffix) = name.split_at(name.find('.').unwrap_or(name.len()));
+    let symbol = original.starts_with("_Z").then(|| cpp_demangle::Symbol::new(original).ok());
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    let plain = symbol.flatten().and_then(|symbol| symbol.demangle_with_options(&options).ok());
+    plain.map_or(name.to_owned(), |plain| plain + suffix)
+}
+
+impl Remark {
+    pub fn on_loop(of: &Loop) -> Self {
+        Self { place: of.place(), kind: "loop", ..Self::default() }
+    }
+
+    pub fn on_call(call: Value, callee: Function) -> Self {
+        let (place, callee) =
+            (call.place().unwrap_or_default(), Some(display_name(&callee.name())));
+        Self { place, kind: "call", callee, ..Self::default() }
+    }
+
+    pub fn with_form(self, form: &'static str) -> Self {
+        Self { form, ..self }
+    }
+
+    pub fn with_obstacle(self, obstacle: Obstacle) -> Self {
+        let (reason, advice) = (Some(obstacle.reason()), obstacle.advice());
+        Self { form: SERIAL, obstacle: Some(obstacle), reason, advice, ..self }
+    }
+}
+
+impl Display for Remark {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Place { file, line, column } = &self.place;
+        write!(out, "{file}:{line}:{column}: {}", self.kind)?;
+        self.callee.iter().try_for_each(|callee| write!(out, " of {callee}"))?;
+        write!(out, ": {}", self.form)?;
+        let counts = [
+            (self.iterations_per_task.unwrap_or(0) as usize, "iteration", " a task"),
+            (self.reductions, "reduction", ""),
+            (self.cells, "cell", ""),
+            (self.private_variables, "private variable", ""),
+        ];
+        for (count, noun, rest) in counts.into_iter().filter(|count| count.0 > 0) {
+            write!(out, ", {count} {noun}{}{rest}", if count == 1 { "" } else { "s" })?;
+        }
+        self.hint.iter().try_for_each(|hint| write!(out, ", hinted by {hint}"))?;
+        self.serial_below.iter().try_for_each(|n| write!(out, ", serial below {n} iterations"))?;
+        self.reason.iter().try_for_each(|reason| write!(out, ": {reason}"))?;
+        self.advice.iter().try_for_each(|advice| write!(out, "; {advice}"))
+    }
+}
+
+pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    std::fs::write(path, contents).map_err(|source| Error::File { path: path.to_owned(), source })
+}
+
+impl Report {
+    /// Code that the compiler made up has no place, and gets no remark.
+    pub fn add(&mut self, remark: Remark) {
+        if remark.place.line > 0 {
+            self.explained.insert((remark.place.clone(), remark.kind));
+            self.remarks.insert(remark);
+        }
+    }
+
+    pub fn add_if_new(&mut self, remark: Remark) {
+        if !self.explained.contains(&(remark.place.clone(), remark.kind)) {
+            self.add(remark);
+        }
+    }
+
+    fn text(&self) -> String {
+        let whole = self.obstacle.map(|it| format!("nothing is parallelised: {}\n", it.reason()));
+        whole.into_iter().chain(self.remarks.iter().map(|remark| format!("{remark}\n"))).collect()
+    }
+
+    fn json(&self) -> String {
+        let remarks: Vec<&Remark> = self.remarks.iter().collect();
+        format!("{:#}\n", serde_json::json!({"obstacle": self.obstacle, "remarks": remarks}))
+    }
+
+    /// Writes whatever the flags ask for.
+    pub fn write(mut self, options: &Options) -> Result<(), Error> {
+        self.remarks.sort_by(|left, right| left.place.cmp(&right.place));
+        for destination in &options.reports {
+            match destination {
+                None => eprint!("{}", self.text()),
+                Some(path) if path.extension().is_some_and(|it| it == "json") => {
+                    write_file(path, self.json())?
+                }
+                Some(path) => write_file(path, self.text())?,
+            }
+        }
+        options.dot.iter().try_for_each(|path| write_file(path, self.graph.dot()))
+    }
+}

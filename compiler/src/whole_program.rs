@@ -1,0 +1,61 @@
+//! Compiles a program's merged bitcode: standard optimisations, the passes, then those again.
+//!
+//! Nothing is optimised before this, so annotations and heartbeats see the code as it was written,
+//! and a serial build gets the same two rounds of whole-program optimisation as a parallel one.
+
+use std::fs;
+use std::path::Path;
+
+use crate::llvm::OwnedModule;
+use crate::options::{Flags, Options};
+use crate::report::{Report, write_file};
+use crate::{Error, Language, clang, passes};
+
+/// Forwarding a load from one iteration to the next would chain the iterations together.
+const BEFORE_TASKS: [&str; 2] = ["-mllvm", "-enable-load-pre=false"];
+
+fn parse(bitcode: &[u8]) -> Result<OwnedModule, Error> {
+    OwnedModule::parse(bitcode)
+        .ok_or_else(|| Error::Internal("LLVM cannot read its bitcode".into()))
+}
+
+/// Runs clang's optimisations, and its code generator unless `flags` say otherwise.
+fn optimise(bitcode: &[u8], options: &Options, flags: &[&str], output: &Path) -> Result<(), Error> {
+    let input = output.with_extension("in.bc");
+    write_file(&input, bitcode)?;
+    let mut command = clang::command(Language::C);
+    command.args(["-c", "-Wno-pass-failed", &format!("-O{}", options.level)]).args(flags);
+    command.args(options.llvm_flags.iter().flat_map(|flag| ["-mllvm", flag]));
+    let result = clang::output(command.arg(&input).arg("-o").arg(output))?;
+    let messages = String::from_utf8_lossy(&result.stderr).into_owned();
+    if !result.status.success() {
+        return Err(Error::Backend(messages));
+    }
+    eprint!("{messages}");
+    Ok(())
+}
+
+/// Writes a native `object`, and returns whether the program in it has been parallelised.
+pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Error> {
+    let written = parse(bitcode)?;
+    let options = Options::of(written.0, flags)?;
+    let mut report = Report::default();
+    report.obstacle = passes::obstacle(written.0, &options);
+    let is_parallel = report.obstacle.is_none();
+    passes::prepare(written.0, &options, is_parallel);
+
+    let path = object.with_extension("bc");
+    let flags = [&["-emit-llvm"][..], if is_parallel { &BEFORE_TASKS[..] } else { &[] }].concat();
+    optimise(&written.0.bitcode(), &options, &flags, &path)?;
+    drop(written);
+    let optimised = parse(&fs::read(&path).map_err(|source| Error::File { path, source })?)?;
+    let module = optimised.0;
+    if is_parallel {
+        passes::parallelise(module, &options, &mut report);
+    }
+    options.ir.iter().try_for_each(|path| write_file(path, module.text()))?;
+    module.verify().map_err(Error::Internal)?;
+    report.write(&options)?;
+    optimise(&module.bitcode(), &options, &[], object)?;
+    Ok(is_parallel)
+}
