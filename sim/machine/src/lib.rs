@@ -33,7 +33,8 @@ pub use config::{Config, ConfigError};
 pub use ids::Cycle;
 pub use prefetch::prefetch;
 pub use run::{
-    Ending, Outcome, Progress, RunError, RunOptions, run_untimed, simulate, simulate_observed,
+    Ending, Outcome, Progress, RunError, RunOptions, Sample, run_untimed, simulate,
+    simulate_observed,
 };
 pub use stats::Stats;
 pub use virtual_time::VirtualTime;

@@ -1,6 +1,7 @@
 //! Starting a run, and how it can end.
 
 use std::fmt;
+use std::num::NonZeroU64;
 
 use crate::config::{Config, ConfigError};
 use crate::ids::Cycle;
@@ -19,6 +20,8 @@ pub struct RunOptions<'a> {
     pub verify: bool,
     /// Stop after this many timed cycles.
     pub max_cycles: Option<Cycle>,
+    /// Time this window, in place of the region that the workload names.
+    pub sample: Option<Sample>,
     /// How many instructions a core may run ahead of global time. It changes no statistic.
     pub run_ahead: u32,
     /// Called every so often, typically many times a second.
@@ -27,7 +30,14 @@ pub struct RunOptions<'a> {
 
 impl Default for RunOptions<'_> {
     fn default() -> Self {
-        Self { seed: 0, verify: false, max_cycles: None, run_ahead: 256, on_progress: None }
+        Self {
+            seed: 0,
+            verify: false,
+            max_cycles: None,
+            sample: None,
+            run_ahead: 256,
+            on_progress: None,
+        }
     }
 }
 
@@ -38,8 +48,19 @@ impl fmt::Debug for RunOptions<'_> {
             .field("seed", &self.seed)
             .field("verify", &self.verify)
             .field("max_cycles", &self.max_cycles);
-        fields.field("run_ahead", &self.run_ahead).finish_non_exhaustive()
+        fields
+            .field("sample", &self.sample)
+            .field("run_ahead", &self.run_ahead)
+            .finish_non_exhaustive()
     }
+}
+
+/// A window of a run, in committed heartbeats from its start. The rest runs untimed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Sample {
+    pub skip: u64,
+    /// To the end, if `None`. A task that finishes speculatively is measured whole.
+    pub measure: Option<NonZeroU64>,
 }
 
 /// How far a run has got.
@@ -107,7 +128,7 @@ pub fn simulate_observed<W: Workload, O: Observer>(
 ) -> Result<Outcome, RunError> {
     config.validate()?;
     workload.prepare(config.cores);
-    let region = Some(workload.timed_region());
+    let region = options.sample.is_none().then(|| workload.timed_region());
     if options.verify {
         let verifier = Verifier::new(workload.layout(), config.cores);
         Machine::new(config, options, workload.layout(), region, (verifier, observer))?

@@ -1,14 +1,16 @@
 //! `swarmsim INPUT`.
 
 use std::io::Write;
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use serde::Serialize;
-use swarmsim_machine::{Config, Outcome, RunOptions, Stats, simulate};
+use swarmsim_machine::workload::{TimedRegion, Workload};
+use swarmsim_machine::{Config, Ending, Outcome, RunOptions, Sample, Stats, simulate};
 use swarmsim_trace::Replay;
 
-use crate::exit;
+use crate::exit::{self, UsageError};
 use crate::input::{Input, InputOptions};
 use crate::machine_options::Overrides;
 use crate::output_file::{OutputFile, cannot_write};
@@ -38,11 +40,24 @@ pub struct Options {
     /// Stop after this many timed cycles, and mark the run as truncated
     #[arg(long, value_name = "N")]
     max_cycles: Option<u64>,
+    /// Start the clock at the Nth heartbeat (see t4cc's -ft4-heartbeats), whatever region the program marks
+    #[arg(long, value_name = "N")]
+    skip: Option<u64>,
+    /// Stop the clock after M more heartbeats; the rest of the program runs untimed
+    #[arg(long, value_name = "M")]
+    measure: Option<NonZeroU64>,
     /// Write every statistic, the config, the seed and the version as JSON
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
     #[command(flatten)]
     input: InputOptions,
+}
+
+impl Options {
+    fn sample(&self) -> Option<Sample> {
+        let sample = Sample { skip: self.skip.unwrap_or(0), measure: self.measure };
+        (self.skip.is_some() || self.measure.is_some()).then_some(sample)
+    }
 }
 
 /// The contents of `--stats`.
@@ -51,6 +66,7 @@ struct StatsFile<'a> {
     version: &'static str,
     seed: u64,
     verified: bool,
+    sample: Option<Sample>,
     exit_status: u8,
     #[serde(flatten)]
     stats: &'a Stats,
@@ -67,17 +83,18 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
     let exit_status = exit::report_ending(&ending);
     exit::tell(Summary { stats: &stats, verified: options.verify });
 
-    if let Some((output, name)) = stats_file.zip(options.stats) {
+    if let Some((output, name)) = stats_file.zip(options.stats.as_deref()) {
         let contents = StatsFile {
             version: env!("CARGO_PKG_VERSION"),
             seed: options.input.seed,
             verified: options.verify,
+            sample: options.sample(),
             exit_status,
             stats: &stats,
             config: &config,
         };
         let json = serde_json::to_string_pretty(&contents)?;
-        output.write(|mut file| writeln!(file, "{json}").with_context(|| cannot_write(&name)))?;
+        output.write(|mut file| writeln!(file, "{json}").with_context(|| cannot_write(name)))?;
     }
     Ok(exit_status)
 }
@@ -89,13 +106,37 @@ fn simulate_input(options: &Options, config: &Config) -> anyhow::Result<Outcome>
         seed: options.input.seed,
         verify: options.verify,
         max_cycles: options.max_cycles,
+        sample: options.sample(),
         on_progress: Some(&|progress| progress_line.show_run(progress)),
         ..RunOptions::default()
     };
-    Ok(match input {
+    let outcome = match input {
         Input::Program(mut program) => simulate(config, &run_options, &mut *program),
         Input::Trace(trace) => {
-            simulate(config, &run_options, &mut Replay::new(&trace, options.verify))
+            let mut replay = Replay::new(&trace, options.verify);
+            if run_options.sample.is_some() && replay.timed_region() != TimedRegion::Whole {
+                let cause = "--skip and --measure need a trace of a whole program, and this one holds only its timed region";
+                bail!(UsageError(cause.to_owned()));
+            }
+            simulate(config, &run_options, &mut replay)
         }
-    }?)
+    }?;
+    if let (Some(sample), Ending::Exited(_)) = (run_options.sample, &outcome.ending) {
+        check_window(sample, &outcome.stats)?;
+    }
+    Ok(outcome)
+}
+
+/// A window that the program did not fill would pass for a fast run.
+fn check_window(sample: Sample, stats: &Stats) -> anyhow::Result<()> {
+    let problem = match sample.measure {
+        _ if stats.regions == 0 => format!("before heartbeat {}", sample.skip),
+        Some(measure) if stats.heartbeats < measure.get() => {
+            format!("after {} heartbeats, inside the window", sample.skip + stats.heartbeats)
+        }
+        _ => return Ok(()),
+    };
+    bail!(UsageError(format!(
+        "the program ended {problem}; lower --skip or --measure, and build it with -ft4-heartbeats"
+    )))
 }

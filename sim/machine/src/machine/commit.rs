@@ -1,11 +1,11 @@
 //! What a new GVT allows: commits, the untying of children, and the earliest task's promotion.
 
 use super::core::Activity;
-use super::entry::Status;
+use super::entry::{Fate, Status};
 use super::{Event, Machine};
 use crate::ids::{EntryId, TileId};
 use crate::observer::{Observation, Observer};
-use crate::stats::Message;
+use crate::stats::{AbortCause, Message};
 use crate::task::{Place, TaskId, Tie};
 use crate::virtual_time::VirtualTime;
 use crate::workload::{AccessKind, Workload};
@@ -17,12 +17,17 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     pub(super) fn apply_gvt(&mut self, workload: &mut W) {
         let gvt = self.arbiter.rounds.pop_front().expect("each event has its round");
         self.arbiter.broadcast(&mut self.caches.mesh, self.wheel.now());
+        let last_sampled = self.last_sampled_task(gvt.as_ref());
         for tile in self.geometry.tiles() {
-            self.commit_through(tile, gvt.as_ref(), workload);
+            self.commit_through(tile, last_sampled.as_ref().or(gvt.as_ref()), workload);
         }
         self.observe(Observation::CommitRoundEnded { memory: workload.memory() });
         if !self.release_committed_frees(workload) {
             return;
+        }
+        if last_sampled.is_some() {
+            self.end_region(workload);
+            return self.start_next_untimed(workload);
         }
         let Some(gvt) = gvt else { return self.tasks_drained(workload) };
         let same_timestamp = VirtualTime::unassigned(gvt.domain.clone(), gvt.timestamp);
@@ -50,7 +55,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         let mut committed = 0;
         while let Some(&id) = self.tiles[tile].commit_queue.get(committed) {
             let entry = &self.entries[id];
-            if entry.status != Status::Finished || gvt.is_some_and(|gvt| entry.time > *gvt) {
+            if !entry.can_commit(gvt) {
                 break;
             }
             let task = &self.tasks[entry.task];
@@ -139,6 +144,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             return;
         }
         match entry.status {
+            // The rerun is irrevocable, and so stops the clock at the right heartbeat.
+            Status::Running(_) if self.has_overrun_sample(id) => {
+                self.abort(id, AbortCause::Discarded, Fate::Requeue, workload.memory())
+            }
             Status::Running(core) => {
                 let tile = entry.tile;
                 self.observe(Observation::Promoted {

@@ -87,7 +87,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             }
             latest = latest.max(Some((time, entry)));
         }
-        let can_run = !task.is_requeuer() || self.requeuer_obstacle(task.tile, true).is_none();
+        // A requeuer that has no room for its tasks needs the core just as much, for a spiller.
+        let can_run = !task.is_requeuer()
+            || self.requeuer_obstacle(task.tile, true) != Some(Stall::SendBufferFull);
         if let Some((_, entry)) = latest.filter(|_| can_run) {
             self.abort(entry, AbortCause::CoresFull, Fate::Requeue, workload.memory());
         }

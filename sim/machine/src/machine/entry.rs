@@ -75,6 +75,12 @@ impl Entry {
         }
     }
 
+    /// `gvt` is `None` if no task is unfinished.
+    #[inline]
+    pub fn can_commit(&self, gvt: Option<&VirtualTime>) -> bool {
+        self.status == Status::Finished && gvt.is_none_or(|gvt| self.time <= *gvt)
+    }
+
     #[inline]
     pub fn log_entries(&self) -> usize {
         self.logged_words as usize + self.allocations.len() + self.frees.len()

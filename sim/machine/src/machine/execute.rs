@@ -128,10 +128,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 }
             }
             Op::Undeepen => self.cores[core].frame.undeepen(),
-            Op::Heartbeat => match self.cores[core].entry() {
-                Some(entry) => self.entries[entry].heartbeats += 1,
-                None => self.ledger.stats.heartbeats += u64::from(self.is_timed()),
-            },
+            Op::Heartbeat => return self.heartbeat(core, workload),
             Op::RunTasks | Op::Finish { .. } => {
                 let cause = if op == Op::RunTasks {
                     "run was called inside a task"

@@ -13,6 +13,7 @@ mod execute;
 mod frame;
 mod gvt;
 mod region;
+mod sample;
 mod spill;
 mod untimed;
 
@@ -91,7 +92,7 @@ pub struct Machine<'a, W: Workload, O> {
     options: RunOptions<'a>,
     geometry: Geometry,
     layout: Layout,
-    /// `None` if nothing is timed.
+    /// `None` if nothing is timed, or only a sample.
     region: Option<TimedRegion>,
 
     wheel: Wheel<Event>,
@@ -234,7 +235,9 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
 
     pub fn run(mut self, workload: &mut W) -> Result<Outcome, RunError> {
         self.cores[FIRST_CORE].start_main(0);
-        if self.region == Some(TimedRegion::Whole) {
+        if self.region == Some(TimedRegion::Whole)
+            || self.options.sample.is_some_and(|sample| sample.skip == 0)
+        {
             self.begin_region(Some(FIRST_CORE), workload);
         }
         let ending = loop {

@@ -42,12 +42,16 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 self.begin_region(None, workload);
                 return None;
             }
-            Op::RunTasks if !in_task => return Some(self.start_next_untimed(workload)),
+            Op::RunTasks if !in_task => {
+                self.start_next_untimed(workload);
+                return Some(0);
+            }
             Op::Finish { flags } if in_task => {
                 if flags != 0 {
                     workload.commit_flags(flags);
                 }
-                return Some(self.start_next_untimed(workload));
+                self.start_next_untimed(workload);
+                return Some(0);
             }
             op => return self.serve(core, op, workload).map(|reply| reply.value),
         };
@@ -56,8 +60,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         })
     }
 
-    /// Moves on to the earliest task, or back to the main thread. Returns the reply for either.
-    fn start_next_untimed(&mut self, workload: &mut W) -> u64 {
+    /// Moves on to the earliest task, or back to the main thread.
+    pub(super) fn start_next_untimed(&mut self, workload: &mut W) {
         self.cores[self.untimed_core].activity = Activity::Free;
         self.untimed_core = FIRST_CORE;
         match self.backlog.pop_earliest() {
@@ -74,6 +78,5 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             }
             None => self.cores[FIRST_CORE].start_main(self.wheel.now()),
         }
-        0
     }
 }

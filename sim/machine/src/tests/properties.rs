@@ -8,7 +8,7 @@ use super::random_machine::random_machine;
 use super::random_program::random_program;
 use super::run_checked;
 use crate::stats::{Exception, Stall};
-use crate::{Ending, RunOptions, Stats};
+use crate::{Ending, RunOptions, Sample, Stats};
 
 fn run_pair(machine: u64, program: u64, options: RunOptions<'_>) -> (Ending, Stats) {
     run_checked(
@@ -35,6 +35,12 @@ proptest! {
     }
 
     #[test]
+    fn a_sample_hands_tasks_over_intact(machine: u64, program: u64, skip in 0..40u64, measure in 0..60u64) {
+        let sample = Some(Sample { skip, measure: measure.try_into().ok() });
+        prop_assert_eq!(run_pair(machine, program, RunOptions { sample, ..RunOptions::default() }).0, Ending::Exited(0));
+    }
+
+    #[test]
     fn run_ahead_changes_no_statistic_even_in_a_truncated_run(machine: u64, program: u64, max_cycles in 0..40_000u64) {
         let run = |run_ahead| run_pair(machine, program, RunOptions { run_ahead, max_cycles: Some(max_cycles), ..RunOptions::default() });
         let (ending, stats) = run(1);
@@ -42,6 +48,15 @@ proptest! {
         prop_assert!(stats.cycles <= max_cycles && (!stats.truncated || stats.cycles == max_cycles));
         prop_assert_eq!(run(1000), (ending, stats));
     }
+}
+
+#[test]
+fn pairs_that_once_failed() {
+    // The earliest task was a requeuer in a full queue, whose only core was stalled enqueuing.
+    assert_eq!(
+        run_pair(4887284466685955383, 16635790577440306699, RunOptions::default()).0,
+        Ending::Exited(0)
+    );
 }
 
 #[test]

@@ -89,6 +89,9 @@ async fn task(thread: Thread, shape: Shape) {
         steps = steps.saturating_sub(1);
         let longest = dice.pick(&[1, 8, 8, 8, 8, 8, 60, 700]);
         thread.compute(dice.below(longest) as u32);
+        if longest == 60 {
+            thread.ask(Op::Heartbeat).await;
+        }
         if dice.below(1000) < shape.oddities {
             oddity(&thread, &mut dice, shape).await;
         } else if descendants == 0 || dice.below(2) == 0 {

@@ -1,8 +1,9 @@
 //! What is timed, and how tasks pass between the timed machine and untimed execution.
 
 use super::script::{Script, at};
-use super::{machine, run};
-use crate::workload::{EffectOutcome, TimedRegion};
+use super::{machine, run, run_checked};
+use crate::workload::{EffectOutcome, Op, TimedRegion};
+use crate::{RunOptions, Sample};
 
 const A: u64 = 0x10000;
 
@@ -70,4 +71,29 @@ fn an_irrevocable_task_can_discard_every_later_one_and_tasks_can_run_again() {
     });
     assert_eq!(run(&machine(16, &[]), &mut script).tasks.committed, 3 * 41);
     assert!((0..500).all(|task| script.word(A + 64 * task) == if task <= 40 { 3 } else { 0 }));
+}
+
+#[test]
+fn a_sample_times_exactly_the_heartbeats_in_its_window() {
+    // Short tasks finish speculatively; long ones are promoted after their heartbeat.
+    for (cores, length) in [(1, 10), (64, 10), (16, 5000)] {
+        let mut script = Script::tasks(async move |main| {
+            for timestamp in 0..1000 {
+                main.spawn(at(timestamp), async move |task| {
+                    task.ask(Op::Heartbeat).await;
+                    task.compute(length);
+                    task.add(A + 64 * task.timestamp, 1).await;
+                })
+                .await;
+            }
+        });
+        let sample = Some(Sample { skip: 100, measure: 300.try_into().ok() });
+        let (_, stats) = run_checked(
+            &machine(cores, &[]),
+            RunOptions { sample, ..RunOptions::default() },
+            &mut script,
+        );
+        assert_eq!((stats.regions, stats.heartbeats, stats.tasks.committed), (1, 300, 301));
+        assert!((0..1000).all(|task| script.word(A + 64 * task) == 1));
+    }
 }
