@@ -24,13 +24,13 @@ use clang::Product;
 use options::Flags;
 use support::Support;
 
-/// Asking for remarks, even none, makes clang keep the line numbers that the report needs.
 const UNOPTIMISED_BITCODE: [&str; 6] = [
     "-flto=full",
     "-Xclang",
     "-disable-llvm-passes",
     "-Xclang",
     "-disable-O0-optnone",
+    // Asking for remarks, even none, makes clang keep the line numbers that the report needs.
     "-Rpass=^$",
 ];
 

@@ -25,6 +25,8 @@ fn optimise(bitcode: &[u8], options: &Options, flags: &[&str], output: &Path) ->
     write_file(&input, bitcode)?;
     let mut command = clang::command(Language::C);
     command.args(["-c", "-Wno-pass-failed", &format!("-O{}", options.level)]).args(flags);
+    // It would tie each store to a debugging record, which a copy of the store lacks.
+    command.args(["-Xclang", "-fexperimental-assignment-tracking=disabled"]);
     command.args(options.llvm_flags.iter().flat_map(|flag| ["-mllvm", flag]));
     let result = clang::output(command.arg(&input).arg("-o").arg(output))?;
     let messages = String::from_utf8_lossy(&result.stderr).into_owned();
@@ -54,7 +56,8 @@ pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Err
         passes::parallelise(module, &options, &mut report);
     }
     options.ir.iter().try_for_each(|path| write_file(path, module.text()))?;
-    module.verify().map_err(Error::Internal)?;
+    let first_lines = |text: String| text.lines().take(8).collect::<Vec<_>>().join("\n");
+    module.verify().map_err(|text| Error::Internal(first_lines(text)))?;
     report.write(&options)?;
     optimise(&module.bitcode(), &options, &[], object)?;
     Ok(is_parallel)

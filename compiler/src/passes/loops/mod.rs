@@ -130,10 +130,14 @@ fn replace(program: &mut Program, of: &Loop, plan: &Plan, verdict: &Verdict) {
     if warms_up {
         hand_over_after(fewest, of, launch);
     } else {
-        let before = Builder::at_end(edit::detach_head(preheader.terminator()));
+        let before = edit::reopen(edit::split_edge(preheader, of.header));
         match is_worthwhile.as_integer() {
-            Some(-1) => before.jump(launch),
-            _ => before.branch(is_worthwhile, launch, preheader),
+            Some(-1) => {
+                let from = before.block();
+                edit::edit_phis(of.header, |incoming| incoming.retain(|entry| entry.1 != from));
+                before.jump(launch);
+            }
+            _ => before.branch(is_worthwhile, launch, of.header),
         }
     }
 }
