@@ -5,10 +5,12 @@
 
 use std::ops::Range;
 
-use crate::ids::Cycle;
-use crate::stats::AbortCause;
+use crate::config::Config;
+use crate::geometry::Geometry;
+use crate::ids::{CoreId, Cycle};
+use crate::stats::{AbortCause, Exception};
 use crate::virtual_time::VirtualTime;
-use crate::workload::{AccessKind, Memory};
+use crate::workload::{AccessKind, Memory, Op};
 
 /// Names a task from its enqueue on, across aborts and spills. It has one execution at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,10 +72,14 @@ pub enum Observation<'a> {
     Aborted {
         task: TaskSerial,
         cause: AbortCause,
+        /// Its share of `core_cycles.aborted`, but for the flush that follows if it was running.
+        cycles: Cycle,
     },
     /// Tasks commit in rounds, in no particular order within one.
     Committed {
         task: TaskSerial,
+        /// Its share of `core_cycles.committed`.
+        cycles: Cycle,
     },
     CommitRoundEnded {
         memory: &'a dyn Memory,
@@ -90,8 +96,63 @@ pub enum Observation<'a> {
     Drained,
 }
 
+/// What profilers need beyond [`Observation`]s. The machine works these out only for an observer
+/// that [wants them](Observer::WANTS_DETAILS).
+#[derive(Clone, Copy, Debug)]
+pub enum Detail {
+    /// From cycle `start`, which may lie ahead, `core` runs a step that ends in `op`. The others are
+    /// the addresses of its first instruction and of the one that asks for `op`.
+    Stepping { core: usize, start: Cycle, first: Option<u64>, last: Option<u64>, op: Op },
+    /// Explains the `Aborted` observations that come next, if their causes have a culprit.
+    Blaming(Culprit),
+    /// The task's abort has run its course, and will abort no more children.
+    AbortEnded { task: TaskSerial },
+    /// `core` has spent `cycles`, up to now, on something other than a speculative task.
+    Charged { core: usize, duty: Duty, cycles: Cycle },
+    /// A block is handed out, even if the clock is stopped. `function` is the running task's.
+    Allocated { address: u64, bytes: u64, caller: Option<u64>, function: Option<u64> },
+    /// Every tile reports its entries in use whenever GVT is sampled. `Sampled` follows.
+    Queues { tile: usize, task_queue: usize, commit_queue: usize, send_buffer: usize },
+    /// GVT's outermost timestamp, and `core_cycles.stall` so far.
+    Sampled { gvt: u64, stall_cycles: Cycle },
+}
+
+/// What is about to abort tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Culprit {
+    /// The access that `core` is making, on the line that starts at address `line`.
+    Access { core: usize, line: u64 },
+    /// The undoing of this task's writes.
+    Rollback(TaskSerial),
+    /// The abort of this task, their parent.
+    Parent(TaskSerial),
+    /// The task itself.
+    Exception(Exception),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duty {
+    Main,
+    /// A whole execution that ended as an irrevocable one.
+    Irrevocable,
+    /// Recovering from the abort of the task that it was running.
+    Flush,
+    Spill,
+    Requeue,
+}
+
+/// The tile of each core.
+pub fn tiles_of_cores(config: &Config) -> Vec<usize> {
+    let geometry = Geometry::new(config);
+    (0..config.cores).map(|core| geometry.tile_of(CoreId::new(core)).index()).collect()
+}
+
 pub trait Observer {
+    const WANTS_DETAILS: bool = false;
+
     fn observe(&mut self, _now: Cycle, _observation: Observation<'_>) {}
+
+    fn note(&mut self, _now: Cycle, _detail: Detail) {}
 
     /// Something wrong that the observer has seen. The machine asks now and then, and stops.
     fn violation(&mut self) -> Option<String> {
@@ -102,6 +163,13 @@ pub trait Observer {
 impl Observer for () {}
 
 impl<O: Observer> Observer for &mut O {
+    const WANTS_DETAILS: bool = O::WANTS_DETAILS;
+
+    #[inline]
+    fn note(&mut self, now: Cycle, detail: Detail) {
+        (**self).note(now, detail);
+    }
+
     #[inline]
     fn observe(&mut self, now: Cycle, observation: Observation<'_>) {
         (**self).observe(now, observation);
@@ -113,6 +181,14 @@ impl<O: Observer> Observer for &mut O {
 }
 
 impl<A: Observer, B: Observer> Observer for (A, B) {
+    const WANTS_DETAILS: bool = A::WANTS_DETAILS || B::WANTS_DETAILS;
+
+    #[inline]
+    fn note(&mut self, now: Cycle, detail: Detail) {
+        self.0.note(now, detail);
+        self.1.note(now, detail);
+    }
+
     #[inline]
     fn observe(&mut self, now: Cycle, observation: Observation<'_>) {
         self.0.observe(now, observation);

@@ -5,21 +5,21 @@ use std::path::PathBuf;
 use swarmsim_abi::MAX_TASK_ARGUMENTS;
 use swarmsim_abi::instruction::FLAGS_IN_REGISTER;
 use swarmsim_machine::workload::{
-    Block, BlockId, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer, Step,
-    TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
+    Block, BlockId, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer, SourceLocation,
+    Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Variable, Workload,
 };
 
-use crate::address_map::TASK_RETURN;
+use crate::address_map::{MAIN_STACK, TASK_RETURN};
 use crate::code::{Code, FINISH, RESOLVE};
 use crate::elf::{self, LoadError};
 use crate::float::Flags;
 use crate::hart::Hart;
 use crate::interpreter::{STEPWISE, TIMED, UNTIMED};
-use crate::isa::Register::{self, A0, A1, A2, A3, A4, A5, A6, Gp, Ra, Sp, Tp};
+use crate::isa::Register::{self, A0, A1, A2, A3, A4, A5, A6, Gp, Ra, S0, Sp, Tp};
 use crate::linux::Process;
 use crate::memory::GuestMemory;
 use crate::options::ProgramOptions;
-use crate::symbols::Symbols;
+use crate::symbols::{CallFrame, Symbols};
 use crate::tracing::Tracing;
 
 const TASK_ARGUMENTS: [Register; MAX_TASK_ARGUMENTS] = [A1, A2, A3, A4, A5];
@@ -184,6 +184,40 @@ impl Workload for Program {
             )),
             next => Some(self.symbols.position(self.code.sites[next as usize - 1].address)),
         }
+    }
+
+    const KNOWS_INSTRUCTIONS: bool = true;
+
+    #[inline]
+    fn next_instruction(&self, thread: ThreadId) -> Option<u64> {
+        let hart = &self.harts[thread.index()];
+        match hart.next {
+            FINISH => None,
+            RESOLVE => Some(hart.target),
+            next => Some(self.code.sites[next as usize].address),
+        }
+    }
+
+    #[inline]
+    fn requesting_instruction(&self, thread: ThreadId) -> Option<u64> {
+        let next = self.harts[thread.index()].next;
+        (next > FINISH).then(|| self.code.sites[next as usize - 1].address)
+    }
+
+    fn calling_instruction(&self, thread: ThreadId) -> Option<u64> {
+        let (hart, pc) = (&self.harts[thread.index()], self.requesting_instruction(thread)?);
+        let frame = CallFrame { pc, sp: hart[Sp], fp: hart[S0], ra: Some(hart[Ra]) };
+        Some(self.symbols.program_caller(frame, &self.memory))
+    }
+
+    fn source_location(&self, instruction: u64) -> Option<SourceLocation> {
+        self.symbols.source_location(instruction)
+    }
+
+    fn variables(&self) -> Vec<Variable> {
+        let mut variables = self.symbols.variables();
+        variables.push(Variable { name: "(main stack)".to_owned(), bytes: MAIN_STACK });
+        variables
     }
 }
 

@@ -9,7 +9,7 @@ use super::execute::Reply;
 use super::{Event, Machine};
 use crate::caches::Request;
 use crate::ids::{Cycle, EntryId, TileId};
-use crate::observer::{Observation, Observer};
+use crate::observer::{Culprit, Detail, Observation, Observer, TaskSerial};
 use crate::signatures::Key;
 use crate::stats::{AbortCause, Exception, Message};
 use crate::task::{Place, TaskId};
@@ -53,6 +53,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         workload: &mut W,
     ) -> Option<Reply> {
         self.ledger.stats.irrevocability_waits[exception] += 1;
+        self.note(|_| Detail::Blaming(Culprit::Exception(exception)));
         self.abort(entry, AbortCause::Exception, Fate::Park, workload.memory());
         None
     }
@@ -142,9 +143,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
         let task = &mut self.tasks[self.entries[entry].task];
         task.aborts = task.aborts.saturating_add(1);
-        self.ledger.abort(task.descriptor.function, cause, self.entries[entry].work);
+        let work = self.entries[entry].work;
+        self.ledger.abort(task.descriptor.function, cause, work);
         let task = task.serial;
-        self.observe(Observation::Aborted { task, cause });
+        self.observe(Observation::Aborted { task, cause, cycles: work.cycles });
         self.entries[entry].undo_start = victim.start;
         self.victims.push(victim);
     }
@@ -179,6 +181,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     /// Checks each line that the victim wrote, as a store at its time would.
     fn condemn_dependants(&mut self, Victim { entry, start, .. }: Victim) {
+        self.note(|machine| Detail::Blaming(Culprit::Rollback(machine.serial_in(entry))));
         for index in 0..self.caches.signatures.keys(entry, AccessKind::Store).len() {
             let (request, key) = self.rollback_request(entry, index, start);
             self.find_accessors(request.tile, key, request.kind, true);
@@ -279,6 +282,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 self.offer_work(tile, workload);
             }
             Place::CommitQueue(entry) => {
+                self.note(|machine| Detail::Blaming(Culprit::Parent(machine.serial_in(parent))));
                 self.abort(entry, AbortCause::Parent, Fate::Destroy, workload.memory())
             }
             Place::Requeuing => unreachable!("requeuers have no parent"),
@@ -294,6 +298,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             return;
         }
         let fate = *fate;
+        self.note(|machine| Detail::AbortEnded { task: machine.serial_in(entry) });
         self.undo_allocations(entry);
         self.entries[entry].clear();
         let (task, tile) = (self.entries[entry].task, self.entries[entry].tile);
@@ -324,6 +329,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             self.tasks[task].time.tiebreaker = VirtualTime::UNASSIGNED;
         }
         self.make_idle(task, workload);
+    }
+
+    fn serial_in(&self, entry: EntryId) -> TaskSerial {
+        self.tasks[self.entries[entry].task].serial
     }
 
     /// Takes an entry out of its commit queue.

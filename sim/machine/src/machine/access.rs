@@ -10,7 +10,7 @@ use super::execute::Reply;
 use super::{FIRST_CORE, Machine};
 use crate::caches::{Buffer, CheckResult, Request};
 use crate::ids::{CoreId, Cycle, EntryId, TileId};
-use crate::observer::{Access, Observation, Observer};
+use crate::observer::{Access, Culprit, Detail, Observation, Observer};
 use crate::signatures::Key;
 use crate::stats::{AbortCause, Exception};
 use crate::workload::{AccessKind, Fault, Memory, Workload};
@@ -289,8 +289,13 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
             let time = &self.cores[core].frame.time;
             if self.accessors.iter().any(|accessor| self.entries[accessor.entry].time > *time) {
+                let time = time.clone();
+                self.note(|machine| {
+                    let line = machine.lines.address(key.line);
+                    Detail::Blaming(Culprit::Access { core: core.index(), line })
+                });
                 // Their rollback goes through the caches, so the lookup must then be made again.
-                self.condemn_later_accessors(time.clone(), &request, checked, None);
+                self.condemn_later_accessors(time, &request, checked, None);
                 checked = self.roll_back(memory);
                 continue;
             }

@@ -63,7 +63,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             if entry.flags != 0 {
                 workload.commit_flags(entry.flags);
             }
-            self.observe(Observation::Committed { task: task.serial });
+            self.observe(Observation::Committed { task: task.serial, cycles: entry.work.cycles });
             self.end_speculation(id);
             self.recycle_entry(id);
             committed += 1;

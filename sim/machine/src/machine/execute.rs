@@ -5,7 +5,7 @@ use super::entry::Status;
 use super::{FIRST_CORE, Machine};
 use crate::caches::LineMap;
 use crate::ids::{CoreId, Cycle};
-use crate::observer::{Observation, Observer};
+use crate::observer::{Detail, Duty, Observation, Observer};
 use crate::stats::{Exception, Stall};
 use crate::workload::{AccessKind, Fault, Memory, NoTracer, Op, Query, Workload};
 
@@ -94,9 +94,15 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Returns the cycle at which the thread's next op takes effect.
     #[inline(always)]
     fn run_ahead(&mut self, core: CoreId, reply: Reply, workload: &mut W) -> Cycle {
-        let core = &mut self.cores[core];
+        let (id, core) = (core.index(), &mut self.cores[core]);
+        let first = if O::WANTS_DETAILS { workload.next_instruction(core.thread) } else { None };
         let step =
             workload.advance(core.thread, reply.value, self.options.run_ahead, &mut NoTracer);
+        if O::WANTS_DETAILS {
+            let last = workload.requesting_instruction(core.thread);
+            let detail = Detail::Stepping { core: id, start: reply.done, first, last, op: step.op };
+            self.observer.note(self.wheel.now(), detail);
+        }
         core.instructions += u64::from(core.step_instructions);
         (core.op, core.step_start, core.step_instructions) =
             (step.op, reply.done, step.instructions);
@@ -113,7 +119,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             Op::Pause => {}
             Op::Enqueue => return self.enqueue_to_backlog(core, workload),
             Op::Allocate { bytes, alignment } => {
-                return self.allocate(core, bytes, alignment, workload);
+                let reply = self.allocate(core, bytes, alignment, workload)?;
+                self.note(|machine| {
+                    let core = &machine.cores[core];
+                    let function = core.runs_task().then_some(core.frame.function);
+                    let caller = workload.calling_instruction(core.thread);
+                    Detail::Allocated { address: reply.value, bytes, caller, function }
+                });
+                return Some(reply);
             }
             Op::Free { address } => return self.free(core, address, workload),
             Op::Effect(kind) => return self.perform_effect(core, kind, workload),
@@ -203,9 +216,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Charges the core's cycles so far, unless they are a speculative task's, whose fate is open.
     pub(super) fn charge_activity(&mut self, core: CoreId) {
         self.end_stall(core);
-        let core = &mut self.cores[core];
+        let (id, core) = (core.index(), &mut self.cores[core]);
         let work = core.take_work(self.wheel.now());
-        match core.activity {
+        let activity = core.activity;
+        match activity {
             Activity::Main => self.ledger.commit(None, work),
             Activity::Irrevocable => {
                 self.ledger.stats.tasks.irrevocable += 1;
@@ -219,6 +233,16 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 unreachable!("tiles and commit-queue entries account for these")
             }
         }
+        self.note(|_| {
+            let duty = match activity {
+                Activity::Main => Duty::Main,
+                Activity::Flushing => Duty::Flush,
+                Activity::Spiller { .. } => Duty::Spill,
+                Activity::Requeuer { .. } => Duty::Requeue,
+                _ => Duty::Irrevocable,
+            };
+            Detail::Charged { core: id, duty, cycles: work.cycles }
+        });
     }
 
     /// Charges the time that the core has waited for the send buffer, if it has.

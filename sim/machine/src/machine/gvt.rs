@@ -11,7 +11,7 @@ use super::{Event, Machine};
 use crate::geometry::Geometry;
 use crate::ids::{Cycle, TileId};
 use crate::mesh::Mesh;
-use crate::observer::Observer;
+use crate::observer::{Detail, Observer};
 use crate::stats::Message;
 use crate::virtual_time::VirtualTime;
 use crate::workload::Workload;
@@ -127,6 +127,18 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 tile.send_buffer.entries().len(),
             ]);
         }
+        for id in self.geometry.tiles() {
+            self.note(|machine| Detail::Queues {
+                tile: id.index(),
+                task_queue: machine.tiles[id].occupancy(),
+                commit_queue: machine.tiles[id].commit_queue.len(),
+                send_buffer: machine.tiles[id].send_buffer.entries().len(),
+            });
+        }
+        self.note(|machine| Detail::Sampled {
+            gvt: machine.gvt.root_timestamp(),
+            stall_cycles: machine.ledger.stats.core_cycles.stall,
+        });
 
         let on_chip =
             self.geometry.tiles().filter_map(|tile| self.local_virtual_time(tile)).min().cloned();

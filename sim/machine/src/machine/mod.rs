@@ -38,7 +38,7 @@ use crate::heap::Heap;
 use crate::ids::{CoreId, Cycle, EntryId, TileId};
 use crate::ledger::Ledger;
 use crate::mesh::Mesh;
-use crate::observer::{Observation, Observer};
+use crate::observer::{Detail, Observation, Observer};
 use crate::placement::Placement;
 use crate::run::{Ending, Outcome, Progress, RunError, RunOptions};
 use crate::signatures::{Accessor, Signatures};
@@ -356,5 +356,13 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
     #[inline]
     fn observe(&mut self, observation: Observation<'_>) {
         self.observer.observe(self.wheel.now(), observation);
+    }
+
+    #[inline(always)]
+    fn note(&mut self, detail: impl FnOnce(&Self) -> Detail) {
+        if O::WANTS_DETAILS {
+            let detail = detail(self);
+            self.observer.note(self.wheel.now(), detail);
+        }
     }
 }

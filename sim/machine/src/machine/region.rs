@@ -136,6 +136,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 self.observe(Observation::Aborted {
                     task: task.serial,
                     cause: AbortCause::Discarded,
+                    cycles: self.entries[entry].work.cycles,
                 });
             }
             self.restore_memory(entry, workload.memory());

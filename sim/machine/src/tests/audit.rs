@@ -55,7 +55,7 @@ impl Observer for ConflictAudit {
                 self.forget(self.running[&core].0);
             }
             Observation::Finished { core } => drop(self.running.remove(&core)),
-            Observation::Aborted { task, .. } | Observation::Committed { task } => {
+            Observation::Aborted { task, .. } | Observation::Committed { task, .. } => {
                 self.forget(task)
             }
             Observation::Drained | Observation::RegionEnded { .. } => self.running.clear(),

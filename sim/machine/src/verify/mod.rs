@@ -113,7 +113,7 @@ impl Verifier {
                     .filter(|execution| execution.task == Some(task))
                     .for_each(Execution::reset),
             },
-            Observation::Committed { task } => {
+            Observation::Committed { task, .. } => {
                 self.committing.push(
                     self.finished
                         .remove(&task)

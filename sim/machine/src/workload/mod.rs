@@ -9,11 +9,13 @@ mod block;
 mod layout;
 mod memory;
 mod op;
+mod source;
 
 pub use block::{Block, BlockId, Instruction, InstructionClass, NoTracer, Register, Tracer};
 pub use layout::Layout;
 pub use memory::{AccessKind, Memory, SparseMemory};
 pub use op::{EffectKind, EffectOutcome, EffectPort, Fault, Op, Query, Step};
+pub use source::{SourceLocation, Variable};
 pub use swarmsim_abi::EnqueueFlags;
 
 /// The main thread, or the thread that runs one core's tasks.
@@ -123,5 +125,34 @@ pub trait Workload {
     /// Where `thread` has stopped, for messages about faults.
     fn position(&self, _thread: ThreadId) -> Option<String> {
         None
+    }
+
+    // The rest is only for profiles, which make do with whatever a workload can tell them.
+
+    /// Whether the next three methods have answers.
+    const KNOWS_INSTRUCTIONS: bool = false;
+
+    /// The address of the instruction that `thread` will run next.
+    fn next_instruction(&self, _thread: ThreadId) -> Option<u64> {
+        None
+    }
+
+    /// The address of the instruction that asked for the op, other than a pause, at which `thread` is.
+    fn requesting_instruction(&self, _thread: ThreadId) -> Option<u64> {
+        None
+    }
+
+    /// The same or, if that is in a library, the address of the program's call that led there.
+    fn calling_instruction(&self, _thread: ThreadId) -> Option<u64> {
+        None
+    }
+
+    fn source_location(&self, _instruction: u64) -> Option<SourceLocation> {
+        None
+    }
+
+    /// The named parts of memory, sorted by address.
+    fn variables(&self) -> Vec<Variable> {
+        Vec::new()
     }
 }

@@ -1,0 +1,170 @@
+//! Names and source lines for addresses. Nothing is parsed until it is asked for.
+
+mod library;
+mod unwind;
+
+use std::cell::{OnceCell, RefCell};
+use std::fmt;
+
+use hashbrown::HashMap;
+use object::read::elf::ElfFile64;
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use swarmsim_machine::workload::{Memory, SourceLocation, Variable};
+
+pub use self::unwind::CallFrame;
+use self::unwind::UnwindRule;
+
+/// How many frames of libraries may lie between an allocation and the program.
+const DEEPEST_LIBRARY_CALL: usize = 32;
+
+type Lines = addr2line::Context<gimli::EndianArcSlice<gimli::LittleEndian>>;
+
+struct Symbol {
+    address: u64,
+    bytes: u64,
+    /// Mangled.
+    name: String,
+}
+
+pub struct Symbols {
+    file: Vec<u8>,
+    bias: u64,
+    /// Sorted by address.
+    functions: OnceCell<Vec<Symbol>>,
+    lines: OnceCell<Option<Lines>>,
+    /// For each instruction asked about, how to leave its frame; `None` in the program's own code.
+    library_exits: RefCell<HashMap<u64, Option<UnwindRule>>>,
+}
+
+impl Symbols {
+    pub fn new(file: &[u8], bias: u64) -> Self {
+        let (functions, lines, library_exits) = Default::default();
+        Self { file: file.to_vec(), bias, functions, lines, library_exits }
+    }
+
+    /// The demangled function that holds `address`, with any offset, or else the bare address.
+    pub fn name(&self, address: u64) -> String {
+        match self.function(address) {
+            Some((name, 0)) => demangle(name),
+            Some((name, offset)) => format!("{}+{offset:#x}", demangle(name)),
+            None => format!("{address:#x}"),
+        }
+    }
+
+    /// As [`name`](Self::name), with the file and line if the program has debugging information.
+    pub fn position(&self, address: u64) -> String {
+        match self.inlined_frames(address).first() {
+            Some(SourceLocation { file: Some(file), line: Some(line), .. }) => {
+                format!("{} ({file}:{line})", self.name(address))
+            }
+            _ => self.name(address),
+        }
+    }
+
+    /// Code that was inlined from a library's header counts as the line that called it.
+    pub fn source_location(&self, address: u64) -> Option<SourceLocation> {
+        let frames = self.inlined_frames(address);
+        let own = frames.iter().find(|frame| !library::holds_source(frame));
+        let unlined = || SourceLocation { function: self.name(address), file: None, line: None };
+        own.or(frames.first()).cloned().or_else(|| self.function(address).map(|_| unlined()))
+    }
+
+    /// The innermost instruction on the call stack that is the program's own, or failing that the
+    /// outermost that can be found.
+    pub fn program_caller(&self, mut frame: CallFrame, memory: &impl Memory) -> u64 {
+        let mut exits = self.library_exits.borrow_mut();
+        for _ in 0..DEEPEST_LIBRARY_CALL {
+            let exit = exits.entry(frame.pc).or_insert_with(|| self.library_exit(frame.pc));
+            let Some(caller) = exit.and_then(|rule| rule.caller(frame, memory)) else { break };
+            frame = caller;
+        }
+        frame.pc
+    }
+
+    /// Sorted by address.
+    pub fn variables(&self) -> Vec<Variable> {
+        let variable = |symbol: Symbol| {
+            let start = symbol.address.checked_add(self.bias)?;
+            let bytes = start..start.checked_add(symbol.bytes)?;
+            (!bytes.is_empty()).then(|| Variable { name: demangle(&symbol.name), bytes })
+        };
+        self.read_symbols(SymbolKind::Data).into_iter().filter_map(variable).collect()
+    }
+
+    fn library_exit(&self, address: u64) -> Option<UnwindRule> {
+        let frames = self.inlined_frames(address);
+        let in_library = if frames.is_empty() {
+            library::holds_function(self.function(address)?.0)
+        } else {
+            frames.iter().all(library::holds_source)
+        };
+        let rule = || UnwindRule::read(&self.parse()?, address.checked_sub(self.bias)?);
+        in_library.then(|| rule().unwrap_or(UnwindRule::LEAF))
+    }
+
+    fn parse(&self) -> Option<ElfFile64<'_, LittleEndian>> {
+        ElfFile64::parse(&self.file[..]).ok()
+    }
+
+    fn function(&self, address: u64) -> Option<(&str, u64)> {
+        let address = address.checked_sub(self.bias)?;
+        let functions = self.functions.get_or_init(|| self.read_symbols(SymbolKind::Text));
+        let function = functions[..functions.partition_point(|f| f.address <= address)].last()?;
+        let offset = address - function.address;
+        (offset < function.bytes.max(1)).then_some((&function.name, offset))
+    }
+
+    fn read_symbols(&self, kind: SymbolKind) -> Vec<Symbol> {
+        let Some(file) = self.parse() else { return Vec::new() };
+        let mut symbols: Vec<_> = (file.symbols())
+            .filter(|symbol| symbol.kind() == kind && symbol.is_definition())
+            .filter_map(|symbol| {
+                let name = symbol.name().ok()?.to_owned();
+                Some(Symbol { address: symbol.address(), bytes: symbol.size(), name })
+            })
+            .collect();
+        // Of aliases, the last is used: the shortest, which is `raise` rather than `__GI_raise`.
+        symbols.sort_by_key(|symbol| (symbol.address, std::cmp::Reverse(symbol.name.len())));
+        symbols
+    }
+
+    /// The functions that are inlined at `address`, innermost first, and then the one that holds it.
+    fn inlined_frames(&self, address: u64) -> Vec<SourceLocation> {
+        let found = || {
+            let lines = self.lines.get_or_init(|| self.read_lines()).as_ref()?;
+            lines.find_frames(address.checked_sub(self.bias)?).skip_all_loads().ok()
+        };
+        let Some(mut frames) = found() else { return Vec::new() };
+        let locate = |frame: addr2line::Frame<'_, _>| {
+            let location = frame.location?;
+            let named = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
+            let function = named.or_else(|| Some(demangle(self.function(address)?.0)))?;
+            Some(SourceLocation {
+                function,
+                file: location.file.map(str::to_owned),
+                line: location.line,
+            })
+        };
+        std::iter::from_fn(|| frames.next().ok()?).filter_map(locate).collect()
+    }
+
+    fn read_lines(&self) -> Option<Lines> {
+        let file = self.parse()?;
+        let dwarf = gimli::Dwarf::load(|id| {
+            let data =
+                file.section_by_name(id.name()).map_or(Ok(&[][..]), |section| section.data());
+            data.map(|data| gimli::EndianArcSlice::new(data.into(), gimli::LittleEndian))
+        });
+        Lines::from_dwarf(dwarf.ok()?).ok()
+    }
+}
+
+fn demangle(name: &str) -> String {
+    addr2line::demangle_auto(name.into(), None).into_owned()
+}
+
+impl fmt::Debug for Symbols {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Symbols").finish_non_exhaustive()
+    }
+}
