@@ -70,6 +70,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Lets the chip run the backlog.
     pub(super) fn start_tasks(&mut self) {
         self.gvt = VirtualTime::default();
+        self.caches.expire_canaries(self.last_tiebreaker + 1);
         self.last_progress = self.now();
         self.wheel.schedule(self.now() + self.config.speculation.gvt_period, Event::SampleGvt);
         self.start_feeding_backlog();
@@ -82,7 +83,6 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             self.end_region(workload);
         } else {
             self.withdraw_tasks(workload);
-            self.caches.expire_canaries(self.last_tiebreaker + 1);
             self.tiles[self.cores[FIRST_CORE].tile].set_free(FIRST_CORE, false);
         }
         self.untimed_core = FIRST_CORE;
