@@ -17,7 +17,7 @@ use crate::workload::{AccessKind, Memory, Op};
 pub struct TaskSerial(pub u64);
 
 /// A load or store by whatever `core` is running, after its conflicts were resolved.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Access {
     pub core: usize,
     pub kind: AccessKind,

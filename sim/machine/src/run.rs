@@ -98,9 +98,7 @@ pub struct Outcome {
 pub enum RunError {
     #[error(transparent)]
     Config(#[from] ConfigError),
-    #[error(
-        "the host has no memory for this machine's tables ({0}); use fewer cores or smaller caches"
-    )]
+    #[error("the host has no memory for this machine's tables; use fewer cores or smaller caches")]
     HostMemory(#[from] std::io::Error),
     #[error("{0}")]
     Workload(String),

@@ -7,7 +7,7 @@ use crate::workload::AccessKind;
 use crate::zeroed::ZeroedArray;
 
 /// Entries are allocated for this many lines at a time.
-const CHUNK_LINES: usize = 256;
+const CHUNK_LINES: usize = 64;
 
 /// A line's bits for 16 tiles.
 #[derive(Clone, Copy, Debug, Default)]
@@ -70,8 +70,12 @@ impl Directory {
     fn add_chunk(&mut self, line: Line) -> Entry {
         self.chunks.push(line.0 / CHUNK_LINES as u32);
         self.positions[line.0 as usize / CHUNK_LINES] = self.chunks.len() as u32;
-        self.groups
-            .resize(self.chunks.len() * CHUNK_LINES * self.groups_per_line, TileGroup::default());
+        let len = self.chunks.len() * CHUNK_LINES * self.groups_per_line;
+        if len > self.groups.capacity() {
+            // Doubling would waste half of a limited address space.
+            self.groups.reserve_exact(len - self.groups.len() + len / 8);
+        }
+        self.groups.resize(len, TileGroup::default());
         self.entry(line)
     }
 

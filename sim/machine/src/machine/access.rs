@@ -9,7 +9,7 @@ use super::entry::Undo;
 use super::execute::Reply;
 use super::{FIRST_CORE, Machine};
 use crate::caches::{Buffer, CheckResult, Request};
-use crate::ids::{CoreId, Cycle, EntryId, TileId};
+use crate::ids::{CoreId, Cycle, EntryId, Line, TileId};
 use crate::observer::{Access, Culprit, Detail, Observation, Observer};
 use crate::signatures::Key;
 use crate::stats::{AbortCause, Exception};
@@ -17,6 +17,13 @@ use crate::workload::{AccessKind, Fault, Memory, Workload};
 
 /// An undo-log entry is 16 bytes.
 const LOG_ENTRIES_PER_LINE: u64 = 4;
+
+/// Line `index` of one of the chip's `logs`. Their first lines, which are all that most tasks use,
+/// lie side by side; the rest follow a page at a time.
+fn log_line(log: u64, logs: u64, index: u64) -> Line {
+    let in_pages = |index: u64| logs + (index / 64 * logs + log) * 64 + (index + log) % 64;
+    Buffer::UndoLogs.line(index.checked_sub(1).map_or(log, in_pages))
+}
 
 /// What an access touches, and how.
 #[derive(Clone, Copy, Debug)]
@@ -137,22 +144,16 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         Some(Reply { value: 0, done })
     }
 
-    #[inline]
-    pub(super) fn log_is_full(&self, entry: EntryId) -> bool {
-        self.entries[entry].log_entries() >= self.config.speculation.max_log_entries
-    }
-
     /// The log is written through the L1, where it takes up space but stalls nothing.
     #[inline(never)]
     fn log(&mut self, core: CoreId, entry: EntryId, undo: Undo) {
-        // Logs are interleaved a line at a time; an odd stride spreads a long one over the cache's sets.
-        let stride = self.entries.len() as u64 + 1;
+        let logs = self.entries.len() as u64;
         let log = &mut self.entries[entry];
         log.undo_log.push(undo);
         let lines_before = log.logged_words.div_ceil(LOG_ENTRIES_PER_LINE);
         log.logged_words += (undo.address % 8 + u64::from(undo.size)).div_ceil(8);
         if log.logged_words.div_ceil(LOG_ENTRIES_PER_LINE) > lines_before {
-            let line = Buffer::UndoLogs.line(lines_before * stride + entry.index() as u64);
+            let line = log_line(entry.index() as u64, logs, lines_before);
             self.caches.access_unchecked(core, line, AccessKind::Store, self.wheel.now());
         }
     }

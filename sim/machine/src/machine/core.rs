@@ -40,6 +40,8 @@ pub struct Core {
     pub instructions: u64,
     /// When the activity began, moved later by any cycles that were charged elsewhere.
     pub since: Cycle,
+    /// Those of an irrevocable task's cycles that went on moving its children to memory.
+    pub overflow_cycles: Cycle,
     /// It is waiting for room in the send buffer.
     pub stalled_since: Option<Cycle>,
     /// The lines that the task last read and wrote, which its signatures therefore hold.
@@ -63,6 +65,7 @@ impl Core {
             step_instructions: 0,
             instructions: 0,
             since: 0,
+            overflow_cycles: 0,
             stalled_since: None,
             last_recorded: [None; 2],
             frame: Frame::outside_tasks(),

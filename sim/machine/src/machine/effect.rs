@@ -16,9 +16,6 @@ use crate::workload::{
     AccessKind, EffectKind, EffectOutcome, EffectPort, Fault, Memory, TimedRegion, Workload,
 };
 
-/// A larger request is more likely a stale value than a need, so it waits until it is known to be real.
-const LARGEST_SPECULATIVE_ALLOCATION: u64 = 256 << 20;
-
 /// For a longer claim it is quicker to look through every task's sets than to look up each line.
 const LONGEST_CLAIM_BY_LINE: u64 = 256 * LINE_BYTES;
 
@@ -135,7 +132,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         if self.log_is_full(entry) {
             return self.raise(entry, Exception::LogFull, workload);
         }
-        let is_modest = bytes.max(alignment) <= LARGEST_SPECULATIVE_ALLOCATION;
+        let is_modest = self.reserve_allocation(entry, bytes.max(alignment));
         let Some(address) =
             is_modest.then(|| self.heap.allocate(core, bytes, alignment, in_task)).flatten()
         else {

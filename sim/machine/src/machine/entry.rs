@@ -51,6 +51,7 @@ pub struct Entry {
     /// The hardware logs aligned words, so a store that straddles two counts twice.
     pub logged_words: u64,
     pub allocations: Vec<u64>,
+    pub allocated_bytes: u64,
     pub frees: Vec<u64>,
     /// While a rollback is being costed: when the tasks that must be undone before this one are.
     pub undo_start: Cycle,
@@ -70,6 +71,7 @@ impl Entry {
             undo_log: Vec::new(),
             logged_words: 0,
             allocations: Vec::new(),
+            allocated_bytes: 0,
             frees: Vec::new(),
             undo_start: 0,
         }
@@ -93,7 +95,7 @@ impl Entry {
         self.allocations.clear();
         self.frees.clear();
         self.clear_undo_log();
-        (self.flags, self.heartbeats) = (0, 0);
+        (self.flags, self.heartbeats, self.allocated_bytes) = (0, 0, 0);
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use super::{FIRST_CORE, Machine};
 use crate::caches::LineMap;
 use crate::ids::{CoreId, Cycle};
 use crate::observer::{Detail, Duty, Observation, Observer};
-use crate::stats::{Exception, Stall};
+use crate::stats::{Exception, Stall, Work};
 use crate::workload::{AccessKind, Fault, Memory, NoTracer, Op, Query, Workload};
 
 /// The result of an op. Without one, the thread does not go on, or not yet.
@@ -222,8 +222,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         match activity {
             Activity::Main => self.ledger.commit(None, work),
             Activity::Irrevocable => {
-                self.ledger.stats.tasks.irrevocable += 1;
-                self.ledger.commit(Some(core.frame.function), work);
+                let spilling = std::mem::take(&mut core.overflow_cycles).min(work.cycles);
+                let tasks = u64::from(!self.ledger.stats.truncated);
+                self.ledger.stats.core_cycles.spill += spilling;
+                self.ledger.stats.tasks.irrevocable += tasks;
+                self.ledger.commit(
+                    Some(core.frame.function),
+                    Work { tasks, cycles: work.cycles - spilling, ..work },
+                );
             }
             Activity::Flushing => self.ledger.waste(core.frame.function, work),
             Activity::Spiller { .. } | Activity::Requeuer { .. } => {

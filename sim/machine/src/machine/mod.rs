@@ -2,6 +2,7 @@
 
 mod abort;
 mod access;
+mod budget;
 mod commit;
 mod core;
 mod dispatch;
@@ -254,7 +255,6 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
         let ending = ending?;
         let mut stats = self.ledger.close(|function| workload.function_name(function));
         stats.cycles = self.wheel.now();
-        stats.truncated = ending == Ending::Truncated;
         stats.caches = self.caches.stats;
         stats.traffic = self.caches.mesh.traffic;
         Ok(Outcome { ending, stats })
@@ -306,6 +306,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
         let limit = self.options.max_cycles.unwrap_or(Cycle::MAX);
         if cycle > limit {
             self.move_to(limit);
+            self.ledger.stats.truncated = true;
             self.end(Ok(Ending::Truncated), workload);
         } else if let Some(violation) = self.observer.violation() {
             self.end(Err(RunError::Verification(violation)), workload);

@@ -217,7 +217,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         // The backlog grows down from the top of the buffer; a task is taken to have one argument.
         let bytes = DESCRIPTOR_BYTES + 8;
         let address = (self.backlog.iter().len() as u64 * bytes).wrapping_neg();
-        self.move_descriptor(core, address, bytes, AccessKind::Store, start)
+        let done = self.move_descriptor(core, address, bytes, AccessKind::Store, start);
+        self.cores[core].overflow_cycles += done - start;
+        done
     }
 
     fn batch_address(&self, batch: u32) -> u64 {

@@ -106,3 +106,18 @@ fn a_pointer_to_a_finished_parents_local_is_caught_even_on_the_same_core() {
         run_sabotaged(&machine(1, &[]), Sabotage::default(), script).unwrap_err().to_string();
     assert!(message.contains("a pointer into the stack of a task that had ended"), "{message}");
 }
+
+#[test]
+fn a_stale_pointer_that_is_never_followed_is_no_fault() {
+    let script = Script::tasks(async |main: Thread| {
+        main.spawn(at(0).passing(main.stack_top - 16), async |task| {
+            task.read_ones(task.argument..task.stack_top).await;
+            task.load(task.stack_top - 8).await;
+        })
+        .await;
+    });
+    assert_eq!(
+        run_sabotaged(&machine(1, &[]), Sabotage::default(), script).unwrap().stats.tasks.committed,
+        1
+    );
+}

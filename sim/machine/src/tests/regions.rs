@@ -97,3 +97,15 @@ fn a_sample_times_exactly_the_heartbeats_in_its_window() {
         assert!((0..1000).all(|task| script.word(A + 64 * task) == 1));
     }
 }
+
+#[test]
+fn a_task_that_the_cycle_limit_cuts_short_has_not_committed() {
+    let mut script =
+        Script::tasks(async |main| main.spawn(at(0), async |task| task.spin().await).await);
+    let (_, stats) = run_checked(
+        &machine(4, &[]),
+        RunOptions { max_cycles: Some(1000), ..RunOptions::default() },
+        &mut script,
+    );
+    assert_eq!((stats.truncated, stats.cycles, stats.tasks.committed), (true, 1000, 0));
+}

@@ -239,4 +239,5 @@ fn on_one_core_a_task_enqueues_a_million_children() {
     });
     let stats = run(&machine(1, &[]), &mut script);
     assert!(stats.tasks.committed == 1_000_001 && stats.queues.overflowed > 999_000);
+    assert!(stats.core_cycles.committed < 2_100_000, "overflowing counts as spilling");
 }

@@ -297,3 +297,38 @@ fn domains_nest_a_hundred_thousand_deep() {
     );
     assert_eq!(stats.tasks.committed, 200_001);
 }
+
+#[test]
+fn speculative_tasks_leave_the_heap_to_the_earliest() {
+    let mut script = Script::tasks(async |main| {
+        for timestamp in 0..600 {
+            main.spawn(at(timestamp), async |task| {
+                task.compute(if task.timestamp == 0 { 50_000 } else { 0 });
+                let block = task.allocate(100 << 20).await;
+                task.store(block, 1).await;
+                task.free(block).await;
+            })
+            .await;
+        }
+    });
+    assert!(
+        run(&machine(64, &[]), &mut script).irrevocability_waits[Exception::LargeAllocation] > 0
+    );
+}
+
+#[test]
+fn the_chips_logs_together_are_bounded() {
+    let mut script = Script::tasks(async |main| {
+        slow_writer(&main).await;
+        for timestamp in 1..40 {
+            main.spawn(at(timestamp), async |task| {
+                for _ in 0..4500 {
+                    task.store(B + 64 * task.timestamp, 1).await;
+                }
+            })
+            .await;
+        }
+    });
+    let stats = run(&machine(64, &["speculation.max_log_entries=5000"]), &mut script);
+    assert!(stats.irrevocability_waits[Exception::LogFull] > 0);
+}

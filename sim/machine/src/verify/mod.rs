@@ -128,7 +128,16 @@ impl Verifier {
                 }
             }
             Observation::Claimed { bytes, kind, memory } => {
-                self.shadow.compare(bytes.clone(), memory, kind == AccessKind::Store)?
+                let is_written = kind == AccessKind::Store;
+                if let Some(execution) =
+                    self.layout.stack_owner(bytes.start).and_then(|core| self.running.get_mut(core))
+                    && is_written
+                {
+                    execution
+                        .stack
+                        .write(bytes.start..bytes.end.min(bytes.start + Layout::STACK_BYTES));
+                }
+                self.shadow.compare(bytes.clone(), memory, is_written)?;
             }
             Observation::Discarded => self.owed.clear(),
             Observation::HandedBack { task } => {
@@ -160,7 +169,16 @@ impl Verifier {
             self.shadow.preserve(&access, memory);
         }
         if execution.speculative {
-            execution.accesses.push(access);
+            // A task that spins on stale data repeats its loads, which need checking only once.
+            let mut recent_loads = execution
+                .accesses
+                .iter()
+                .rev()
+                .take(4)
+                .take_while(|recent| recent.kind == AccessKind::Load);
+            if !recent_loads.any(|recent| *recent == access) {
+                execution.accesses.push(access);
+            }
             return Ok(());
         }
         self.shadow.replay(&access, memory).map_err(|problem| execution.blame(&problem))

@@ -4,10 +4,15 @@
 //! stack if both ran on one core. Reading stack that the task never wrote is not proof of that, since
 //! programs copy padding; it is, once the task has been handed an address in a stack from outside.
 
+use std::ops::Range;
+
 use hashbrown::HashSet;
 
 use crate::observer::Access;
 use crate::workload::{AccessKind, Layout};
+
+/// A read this far past a foreign pointer is taken to have gone through it.
+const REACH_BYTES: u64 = 4096;
 
 #[derive(Debug, Default)]
 pub struct StackUse {
@@ -26,6 +31,12 @@ impl StackUse {
         }
     }
 
+    /// The task, or a system call that it made, has written these bytes of its stack.
+    #[inline]
+    pub fn write(&mut self, bytes: Range<u64>) {
+        self.written_words.extend(bytes.start / 8..bytes.end.div_ceil(8));
+    }
+
     #[inline]
     pub fn access(&mut self, access: &Access, layout: &Layout) -> Result<(), String> {
         let &Access { core, kind, address, size, value } = access;
@@ -37,12 +48,9 @@ impl StackUse {
             (Some(owner), _) if owner != core => {
                 return Err(format!("used {address:#x}, on the stack of core {owner}"));
             }
-            (Some(_), AccessKind::Store) => {
-                self.written_words.extend(address / 8..=(address + u64::from(size) - 1) / 8)
-            }
+            (Some(_), AccessKind::Store) => self.write(address..address + u64::from(size)),
             (Some(_), AccessKind::Load) => {
-                let near_pointer =
-                    |pointer: &u64| address.wrapping_sub(*pointer) < Layout::STACK_BYTES;
+                let near_pointer = |pointer: &u64| address.wrapping_sub(*pointer) < REACH_BYTES;
                 if let Some(pointer) = self.foreign_pointer.filter(near_pointer)
                     && !self.written_words.contains(&(address / 8))
                 {
