@@ -74,8 +74,8 @@ impl InputOptions {
             }
             None if start.is_empty() => bail!("the file is empty"),
             None => bail!(
-                "this is not a RISC-V program, a trace or a JSON task graph; build a program with t4cc, \
-                 and name its data after `--`"
+                "this is not a RISC-V program, a trace or a JSON task graph (which starts \
+                 with `{{`); build a program with t4cc, and name its data after `--`"
             ),
         };
         Ok(Input::Trace(Box::new(trace)))

@@ -18,7 +18,7 @@ use crate::event::{Action, Effect};
 use crate::trace::Trace;
 
 /// How much of the trace stays decompressed.
-const CACHE_BYTES: usize = 128 << 20;
+const CACHE_BYTES: usize = 64 << 20;
 
 /// All that a pending task needs to carry: its number.
 #[derive(Clone, Copy, Debug, Default)]
