@@ -183,7 +183,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     /// Returns false if no block is at `address`.
     fn release(&mut self, address: u64, by_task: bool, memory: &mut W::Memory) -> bool {
-        let Some(block) = self.heap.retire(address) else { return false };
+        let Some(block) = self.heap.retire(address) else { return W::IGNORES_BAD_FREES };
         if by_task && self.is_timed() && !(block.start | block.end).is_multiple_of(LINE_BYTES) {
             self.packed_frees.push(block);
         } else {

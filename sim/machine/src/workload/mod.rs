@@ -76,6 +76,10 @@ pub trait Workload {
     type Arguments: Copy + Default + AsRef<[u64]>;
     type Memory: Memory;
 
+    /// Whether a free of no live block is ignored instead of fatal. A trace needs this: replay can
+    /// order a free before the allocation that it was recorded after.
+    const IGNORES_BAD_FREES: bool = false;
+
     /// Called once, first. Threads then have indices from 0 to `cores` inclusive.
     fn prepare(&mut self, cores: usize);
 

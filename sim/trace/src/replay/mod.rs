@@ -201,6 +201,8 @@ impl Workload for Replay<'_> {
     type Arguments = TaskNumber;
     type Memory = ReplayMemory;
 
+    const IGNORES_BAD_FREES: bool = true;
+
     fn prepare(&mut self, cores: usize) {
         self.threads = vec![Thread::default(); cores + 1];
         self.threads[ThreadId::MAIN.index()].next = Next::StartMain;

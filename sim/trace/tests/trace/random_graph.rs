@@ -4,23 +4,20 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
-/// Any task may use any block, before or after its life. A block is freed by the task that allocates
-/// it, or by a child that it spawns later.
+/// Any task may use or free any block, even before it is allocated.
 pub fn random_graph(seed: u64, task_count: usize) -> String {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
     let mut tasks: Vec<(u64, Vec<Value>, bool)> = Vec::new();
     for id in 0..task_count {
         let mut ops = vec![json!({"allocate": id, "bytes": rng.random_range(64..300)})];
         ops.extend((0..rng.random_range(0..6)).map(|_| op(rng, task_count)));
+        ops.push(json!({"free": id ^ 1}));
         let mut timestamp = rng.random_range(0..20);
         if id > 3 {
             let parent = rng.random_range(0..id);
             let (floor, parent_ops, has_children) = &mut tasks[parent];
-            if !std::mem::replace(has_children, true) {
-                ops.push(json!({"free": parent}));
-                if rng.random_bool(0.3) {
-                    parent_ops.push(json!({"deepen": true, "max_ts": *floor + 10}));
-                }
+            if !std::mem::replace(has_children, true) && rng.random_bool(0.3) {
+                parent_ops.push(json!({"deepen": true, "max_ts": *floor + 10}));
             }
             parent_ops.push(json!({"spawn": id}));
             timestamp += *floor;
