@@ -19,6 +19,10 @@ struct loop {
 
 enum { FAN_OUT = SWARM_MAX_CHILDREN, GROUP = 4, CHAINS_PER_CORE = 2 };
 
+// Loops over one array may have chunks of different sizes. A hint covers several, so that each part
+// of the array stays on one tile from loop to loop.
+enum { HINT_BYTES = 8 * SWARM_CACHE_LINE };
+
 static void release(uint64_t timestamp, void* block) {
     (void)timestamp;
     swarm_free(block);
@@ -44,7 +48,7 @@ static __attribute__((noinline)) void spawn_with_copies(uint64_t at, uint64_t en
     for (uint64_t next; at < end; at = next) {
         next = next_boundary(at, loop->chunk, end);
         void* copy = memcpy(swarm_allocate(loop->copied_bytes, 0), loop, loop->copied_bytes);
-        uint64_t hint = (loop->hint_base + at * loop->hint_stride) / SWARM_CACHE_LINE;
+        uint64_t hint = (loop->hint_base + at * loop->hint_stride) / HINT_BYTES;
         uint64_t flags = loop->hint_stride != 0 ? SWARM_NOFLAGS : SWARM_NOHINT;
         swarm_enqueue(loop->worker, at, hint, flags, next, loop, copy);
     }
@@ -63,7 +67,7 @@ static inline __attribute__((always_inline)) void spawn_workers(uint64_t at, uin
     } else {
         for (uint64_t next; at < end; at = next) {
             next = next_boundary(at, known.chunk, end);
-            uint64_t hint = (known.hint_base + at * known.hint_stride) / SWARM_CACHE_LINE;
+            uint64_t hint = (known.hint_base + at * known.hint_stride) / HINT_BYTES;
             swarm_enqueue(known.worker, at, hint, SWARM_NOFLAGS, next, loop);
         }
     }

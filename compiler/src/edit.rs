@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::effects::{is_plain_load, is_pure};
-use crate::llvm::{Block, Builder, Function, Type, Value};
+use crate::llvm::{Block, Builder, Function, Opcode, Type, Value};
 
 pub fn types(values: &[Value]) -> Vec<Type> {
     values.iter().map(|value| value.ty()).collect()
@@ -107,6 +107,12 @@ pub fn replace_call(call: Value, new: Value) {
 
 pub fn add_variable(function: Function, of: Type) -> Value {
     Builder::before(function.entry().start()).alloca(of)
+}
+
+/// The first instruction of a function that is not a variable of fixed size.
+pub fn after_variables(function: Function) -> Value {
+    let is_fixed = |at: &Value| at.is(Opcode::LLVMAlloca) && at.operand(0).as_integer().is_some();
+    function.entry().instructions().into_iter().find(|at| !is_fixed(at)).expect("it has an end")
 }
 
 /// Deletes blocks that no others jump to.

@@ -3,11 +3,9 @@
 use swarmsim_abi::instruction::{OPCODE, SERVICE_FUNCT3, Service};
 use swarmsim_abi::{EnqueueFlags, LINE_BYTES};
 
+use crate::analysis::effects::NO_PROGRAM_MEMORY;
 use crate::edit::types;
 use crate::llvm::{Builder, Function, Opcode, Value};
-
-/// LLVM's `memory(inaccessiblemem: readwrite)`.
-const NO_PROGRAM_MEMORY: u64 = 0b00_11_00;
 
 /// Where a task is sent.
 #[derive(Clone, Copy, Debug)]

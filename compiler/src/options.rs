@@ -26,6 +26,7 @@ pub enum Technique {
     Coarsen,
     Reductions,
     Cells,
+    Dissolve,
     Environments,
     RegisterArguments,
     MemoryTrees,
@@ -33,7 +34,7 @@ pub enum Technique {
     Annotations,
 }
 
-const TECHNIQUES: [(&str, Technique); 15] = [
+const TECHNIQUES: [(&str, Technique); 16] = [
     ("calls", Technique::Calls),
     ("indirect-calls", Technique::IndirectCalls),
     ("recursion-cutoff", Technique::RecursionCutoff),
@@ -44,6 +45,7 @@ const TECHNIQUES: [(&str, Technique); 15] = [
     ("coarsen", Technique::Coarsen),
     ("reductions", Technique::Reductions),
     ("cells", Technique::Cells),
+    ("dissolve", Technique::Dissolve),
     ("environments", Technique::Environments),
     ("register-arguments", Technique::RegisterArguments),
     ("memory-trees", Technique::MemoryTrees),

@@ -52,6 +52,7 @@ pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Err
     drop(written);
     let optimised = parse(&fs::read(&path).map_err(|source| Error::File { path, source })?)?;
     let module = optimised.0;
+    passes::simplify(module, &options);
     if is_parallel {
         passes::parallelise(module, &options, &mut report);
     }

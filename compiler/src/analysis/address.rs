@@ -1,7 +1,7 @@
 //! Addresses as sums of terms, and which of them a task should be placed by.
 
 use super::cfg::{Cfg, Loop};
-use super::effects::is_pure;
+use super::effects::{is_lifetime_marker, is_pure, may_write};
 use super::induction::Induction;
 use crate::llvm::{Block, Function, Opcode::*, Value};
 
@@ -60,27 +60,65 @@ pub fn root(mut address: Value) -> Value {
 /// Expressions are followed no deeper than this.
 const DEPTH: u32 = 8;
 
-/// How far `value` moves in each iteration. It ignores overflow, so it may guide only placement.
-fn stride(value: Value, of: &Loop, depth: u32) -> Option<i64> {
-    if !of.defines(value) {
-        return Some(0);
+/// What a phi of a loop inside `of` holds when that loop is entered.
+pub fn entry_value(phi: Value, of: &Loop) -> Option<Value> {
+    let position = |block| of.blocks.get_index_of(&block);
+    let mut incoming = <[_; 2]>::try_from(phi.incoming()).ok()?;
+    incoming.sort_by_key(|entry| position(entry.1));
+    let [first, second] = incoming.map(|entry| position(entry.1) < position(phi.parent()));
+    (first && !second && phi.parent() != of.header).then_some(incoming[0].0)
+}
+
+/// A value as a sum of multiples of a loop's header phis and invariants, when its inner loops are
+/// at their starts. It ignores overflow, so it may guide only choices that cannot be wrong.
+#[derive(Debug, Default)]
+pub struct Linear {
+    pub terms: Vec<(Value, i64)>,
+    pub constant: i64,
+}
+
+impl Linear {
+    pub fn of(value: Value, of: &Loop) -> Option<Self> {
+        let mut sum = Self::default();
+        sum.add(value, 1, of, DEPTH).map(|()| sum)
     }
-    let inner = |value| stride(value, of, depth.checked_sub(1)?);
-    let operand = |index| inner(value.operand(index));
-    match value.opcode()? {
-        LLVMPHI if value.parent() == of.header => Induction::of(value, of)?.constant_step(),
-        LLVMAdd => operand(0)?.checked_add(operand(1)?),
-        LLVMOr if value.is_disjoint_or() => operand(0)?.checked_add(operand(1)?),
-        LLVMSub => operand(0)?.checked_sub(operand(1)?),
-        LLVMMul => operand(0)?.checked_mul(value.operand(1).as_integer()?),
-        LLVMShl => operand(0)?.checked_mul(1 << (value.operand(1).as_integer()? & 31)),
-        LLVMSExt | LLVMZExt | LLVMTrunc => operand(0),
-        LLVMGetElementPtr => {
-            offset(value)?.terms.iter().try_fold(operand(0)?, |total, &(index, size)| {
-                total.checked_add(inner(index)?.checked_mul(size)?)
-            })
+
+    fn add(&mut self, value: Value, times: i64, of: &Loop, depth: u32) -> Option<()> {
+        if let Some(constant) = value.as_integer() {
+            self.constant = self.constant.wrapping_add(constant.wrapping_mul(times));
+            return Some(());
+        } else if !of.defines(value) || value.is_phi() && value.parent() == of.header {
+            self.terms.push((value, times));
+            return Some(());
         }
-        _ => None,
+        let number = |index| value.operand(index).as_integer();
+        let parts = match value.opcode()? {
+            LLVMPHI => vec![(entry_value(value, of)?, 1)],
+            LLVMAdd => vec![(value.operand(0), 1), (value.operand(1), 1)],
+            LLVMOr if value.is_disjoint_or() => vec![(value.operand(0), 1), (value.operand(1), 1)],
+            LLVMSub => vec![(value.operand(0), 1), (value.operand(1), -1)],
+            LLVMMul => vec![(value.operand(0), number(1)?)],
+            LLVMShl => vec![(value.operand(0), 1 << (number(1)? & 31))],
+            LLVMSExt | LLVMZExt | LLVMTrunc => vec![(value.operand(0), 1)],
+            LLVMGetElementPtr => {
+                let Offset { bytes, terms } = offset(value)?;
+                self.constant = self.constant.wrapping_add(bytes.wrapping_mul(times));
+                [vec![(value.operand(0), 1)], terms].concat()
+            }
+            _ => return None,
+        };
+        let depth = depth.checked_sub(1)?;
+        parts
+            .into_iter()
+            .try_for_each(|(part, by)| self.add(part, times.checked_mul(by)?, of, depth))
+    }
+
+    /// How far it moves in each iteration.
+    pub fn stride(&self, of: &Loop) -> Option<i64> {
+        let mut moving = self.terms.iter().filter(|term| of.defines(term.0));
+        moving.try_fold(0i64, |total, &(phi, times)| {
+            total.checked_add(Induction::of(phi, of)?.constant_step()?.checked_mul(times)?)
+        })
     }
 }
 
@@ -92,19 +130,31 @@ pub struct Stream {
     pub is_store: bool,
 }
 
+/// The addresses that an instruction uses or hands to a callee, and whether it may store to each.
+pub fn accesses(instruction: Value) -> Vec<(Value, bool)> {
+    if let Some(callee) = instruction.callee().filter(|_| !is_lifetime_marker(instruction)) {
+        let arguments = instruction.arguments().into_iter().enumerate();
+        let stores = |index| may_write(instruction) && !callee.parameter_has(index, "readonly");
+        let pointers = arguments.filter(|(_, argument)| argument.ty().is_pointer());
+        return pointers.map(|(index, pointer)| (pointer, stores(index))).collect();
+    }
+    match instruction.opcode() {
+        Some(LLVMLoad) => vec![(instruction.operand(0), false)],
+        Some(LLVMStore) => vec![(instruction.operand(1), true)],
+        _ => Vec::new(),
+    }
+}
+
 /// A loop's strided stores, or its strided loads if it has none; the lowest of a structure first.
 pub fn streams(of: &Loop) -> Vec<Stream> {
-    let stream = |access: Value| {
-        let is_store = access.is(LLVMStore);
-        let address = (is_store || access.is(LLVMLoad)).then(|| access.operand(is_store.into()))?;
-        let stride = stride(address, of, DEPTH)?;
-        (stride != 0 && stride.unsigned_abs() < 1 << 32).then_some(Stream {
-            address,
-            stride,
-            is_store,
-        })
+    let stream = |(address, is_store): (Value, bool)| {
+        let stride = Linear::of(address, of)?
+            .stride(of)
+            .filter(|&it| it != 0 && it.unsigned_abs() < 1 << 32)?;
+        Some(Stream { address, stride, is_store })
     };
-    let mut streams: Vec<Stream> = of.instructions().filter_map(stream).collect();
+    let mut streams: Vec<Stream> =
+        of.instructions().flat_map(accesses).filter_map(stream).collect();
     if streams.iter().any(|stream| stream.is_store) {
         streams.retain(|stream| stream.is_store);
     }
@@ -142,11 +192,11 @@ pub fn stored_address(
 }
 
 /// The address that every call of `function` stores to, in terms of its parameters. Placing a task
-/// by a store that it seldom makes would only crowd one tile, unless the user chose the task.
-pub fn always_stored_address(function: Function, cfg: &Cfg, is_chosen: bool) -> Option<Value> {
+/// by a store that it seldom makes would only crowd one tile.
+pub fn always_stored_address(function: Function, cfg: &Cfg) -> Option<Value> {
     let returns: Vec<_> = cfg.order.iter().filter(|block| block.terminator().is(LLVMRet)).collect();
     let is_certain = |&block: &Block| returns.iter().all(|&&end| cfg.dominates(block, end));
-    let blocks = cfg.order.iter().copied().filter(|block| is_chosen || is_certain(block));
+    let blocks = cfg.order.iter().copied().filter(is_certain);
     let parameters = function.parameters();
     stored_address(blocks, |value| parameters.contains(&value))
 }

@@ -117,8 +117,8 @@ impl Reduction {
     }
 }
 
-/// Whether some path through an iteration hands on the value that it was given.
-pub fn can_stay_unchanged(phi: Value, of: &Loop) -> bool {
+/// The instructions that can give a phi a new value, if some path leaves it as it was.
+pub fn occasional_changes(phi: Value, of: &Loop) -> Option<Vec<Value>> {
     let mut sources = IndexSet::from([phi.incoming_from(of.latch())]);
     let mut next = 0;
     while let Some(&source) = sources.get_index(next) {
@@ -129,5 +129,7 @@ pub fn can_stay_unchanged(phi: Value, of: &Loop) -> bool {
             sources.extend([source.operand(1), source.operand(2)]);
         }
     }
-    phi.ty().register_bits().is_some() && sources.contains(&phi)
+    let is_change = |it: &Value| !it.is_phi() && !it.is(LLVMSelect);
+    let may_stay = phi.ty().register_bits().is_some() && sources.contains(&phi);
+    may_stay.then(|| sources.into_iter().filter(is_change).collect())
 }

@@ -5,6 +5,17 @@ use crate::llvm::{Opcode::*, Value};
 /// The bits of LLVM's `memory` attribute that allow writes which a load could see.
 const VISIBLE_WRITES: u64 = 0b10_00_10;
 
+/// LLVM's `memory(inaccessiblemem: readwrite)`.
+pub const NO_PROGRAM_MEMORY: u64 = 0b00_11_00;
+
+/// The functions whose calls mark the ends of a `T4_TASK`. Each takes the task's number.
+pub const TASK_BEGIN: &str = "t4.task.begin";
+pub const TASK_END: &str = "t4.task.end";
+
+pub fn calls(instruction: Value, name: &str) -> bool {
+    instruction.callee().is_some_and(|callee| callee.name() == name)
+}
+
 /// Whether it only computes a value from its operands, and is defined for all of them.
 pub fn is_pure(instruction: Value) -> bool {
     match instruction.opcode() {

@@ -3,6 +3,7 @@
 pub mod address;
 pub mod carried;
 pub mod cfg;
+pub mod conflicts;
 pub mod effects;
 pub mod induction;
 pub mod lifetime;

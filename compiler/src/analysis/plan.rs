@@ -2,9 +2,10 @@
 
 use indexmap::IndexSet;
 
-use super::address::root;
-use super::carried::{Carried, Reduction, can_stay_unchanged};
+use super::carried::{Carried, Reduction, occasional_changes};
 use super::cfg::{Cfg, Loop};
+use super::conflicts;
+use super::effects::{TASK_BEGIN, calls};
 use super::induction::{Count, Induction, exit_of};
 use super::lifetime::Lifetime;
 use super::slice::Slice;
@@ -156,29 +157,36 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether every iteration writes the same shared location, so that all would conflict.
-    fn always_conflicts(&self, private: &[Value]) -> bool {
-        let certain = self.of.blocks.iter().filter(|&&at| self.cfg.dominates(at, self.of.latch()));
-        certain.flat_map(|block| block.instructions()).any(|instruction| {
-            let is_shared =
-                |address| !self.of.defines(address) && !private.contains(&root(address));
-            instruction.is(LLVMStore) && is_shared(instruction.operand(1))
-                || self.summaries.writes_shared_state(instruction)
-        })
-    }
-
     fn private_variables(&self, dead_ends: &IndexSet<Block>) -> Vec<Value> {
         let starts = self.of.instructions().filter(|at| at.calls_intrinsic("lifetime.start"));
         let is_private = |&variable: &Value| {
             self.options.uses(Technique::Privatize)
                 && variable.is(LLVMAlloca)
                 && variable.operand(0).as_integer().is_some()
-                && Lifetime::of(variable).is_some_and(|life| life.is_private_to(self.of, dead_ends))
+                && Lifetime::is_private_to(variable, self.of, dead_ends)
         };
-        starts.map(|start| start.operand(1)).filter(is_private).collect()
+        let variables: IndexSet<Value> = starts.map(|start| start.operand(1)).collect();
+        variables.into_iter().filter(is_private).collect()
     }
 
-    fn classify(&self, phi: Value, dead_ends: &IndexSet<Block>) -> Carried {
+    /// Each change aborts the later iterations that have read the cell. Replacing a best value soon
+    /// becomes rare; counting does not, and is borne only in one place of a long iteration.
+    fn seem_rare(&self, changes: &[Value], phi: Value) -> bool {
+        let builds_on_old = |change: &&Value| {
+            let operands = if self.of.defines(**change) { change.operands() } else { Vec::new() };
+            operands.iter().any(|&it| it == phi || it.is_phi() && it.parent() != self.of.header)
+        };
+        match changes.iter().filter(builds_on_old).collect::<Vec<_>>()[..] {
+            [] => true,
+            [change] => {
+                self.cfg.loop_of(change.parent()) == self.cfg.loop_of(self.of.header)
+                    && self.iteration_cost >= self.options.limit(Limit::ChainWork)
+            }
+            _ => false,
+        }
+    }
+
+    fn classify(&self, phi: Value, dead_ends: &IndexSet<Block>, has_sites: bool) -> Carried {
         let Self { of, options, .. } = *self;
         if let Some(induction) = Induction::of(phi, of) {
             Carried::Induction(induction)
@@ -186,7 +194,10 @@ impl Judge<'_> {
             && let Some(reduction) = Reduction::of(phi, of, dead_ends)
         {
             Carried::Reduction(reduction)
-        } else if options.uses(Technique::Cells) && can_stay_unchanged(phi, of) {
+        } else if options.uses(Technique::Cells)
+            && let Some(changes) = occasional_changes(phi, of)
+            && (has_sites || self.seem_rare(&changes, phi))
+        {
             Carried::Cell
         } else {
             Carried::Chained
@@ -198,13 +209,21 @@ impl Judge<'_> {
         let dead_ends = dead_ends(of, count);
         let private = self.private_variables(&dead_ends);
         let has_sites = is_nested || worth > Worth::Nothing || options.split_all;
-        if !has_sites && self.always_conflicts(&private) {
+        let is_forced = options.split_all || of.instructions().any(|at| calls(at, TASK_BEGIN));
+        let conflicts = !is_forced && conflicts::are_likely(of, self.cfg, &private, self.summaries);
+        if conflicts && !has_sites {
             return Err(Obstacle::SharedWrite);
         }
         let phis = of.header.phis().into_iter();
-        let mut carried: Vec<_> = phis.map(|phi| (phi, self.classify(phi, &dead_ends))).collect();
+        let mut carried: Vec<_> =
+            phis.map(|phi| (phi, self.classify(phi, &dead_ends, has_sites))).collect();
         let is_chained = carried.iter().any(|(_, kind)| matches!(kind, Carried::Chained));
-        let may_be_tree = !is_chained && !options.chains_only;
+        let is_real_sum = |(phi, _): &(Value, Carried)| {
+            phi.users().iter().any(|user| user.is(LLVMFAdd) || user.calls_intrinsic("fmuladd"))
+        };
+        let obstacle =
+            if carried.iter().any(is_real_sum) { Obstacle::RealSum } else { Obstacle::Carried };
+        let may_be_tree = !is_chained && !conflicts && !options.chains_only;
 
         let form = if may_be_tree
             && options.uses(Technique::Trees)
@@ -213,10 +232,10 @@ impl Judge<'_> {
             Form::Tree(count)
         } else if may_be_tree && options.uses(Technique::Progressive) {
             Form::Progressive
-        } else if let Some(form) = self.spawner_chain(&carried, &private) {
+        } else if !conflicts && let Some(form) = self.spawner_chain(&carried, &private) {
             let is_busy = self.iteration_cost >= options.limit(Limit::ChainWork);
             if is_chained && !has_sites && !is_busy {
-                return Err(Obstacle::Carried);
+                return Err(obstacle);
             }
             form
         } else if has_sites {
@@ -227,14 +246,7 @@ impl Judge<'_> {
             }
             Form::IterationChain
         } else {
-            let is_real = |(phi, _): &(Value, Carried)| {
-                phi.users().iter().any(|user| user.is(LLVMFAdd) || user.calls_intrinsic("fmuladd"))
-            };
-            return Err(if carried.iter().any(is_real) {
-                Obstacle::RealSum
-            } else {
-                Obstacle::Carried
-            });
+            return Err(obstacle);
         };
         Ok(Plan { form, carried, private, dead_ends, is_nested })
     }

@@ -7,7 +7,7 @@ use swarmsim_abi::instruction::Service;
 
 use super::address::{always_stored_address, constant_offset};
 use super::cfg::Cfg;
-use super::effects::{is_copy_or_fill, is_lifetime_marker};
+use super::effects::{TASK_BEGIN, calls, is_copy_or_fill, is_lifetime_marker};
 use super::plan::{Verdict, direct_cost, judge_loops};
 use crate::isa;
 use crate::llvm::{Function, Module, Opcode::*, Type, Value};
@@ -17,11 +17,11 @@ use crate::report::Obstacle;
 /// Tags a function that the user wants in one task.
 pub const SERIAL: &str = "t4.serial";
 
-/// Tags a function that was made from a `T4_TASK` block.
-pub const CHOSEN_TASK: &str = "t4.task";
-
 /// The instructions that a call into a library is taken to run.
 const LIBRARY_CALL_COST: u64 = 40;
+
+/// The calls that one call of a recursive function is taken to lead to.
+const GUESSED_RECURSIVE_CALLS: u64 = 16;
 
 /// An indirect call tests for at most this many targets.
 const MOST_TARGETS: usize = 12;
@@ -41,8 +41,6 @@ pub enum Worth {
 pub struct Summary {
     pub cost: u64,
     pub worth: Worth,
-    /// Whether the user made it a task.
-    pub is_chosen: bool,
     /// Why its body cannot be copied, and so runs as it is.
     pub fixed: Option<Obstacle>,
     /// Why its body cannot be cut into tasks, though it can open parallel regions.
@@ -53,6 +51,8 @@ pub struct Summary {
     pub recursion: Option<usize>,
     /// About how many calls on that cycle each call makes.
     pub branching: u64,
+    /// Whether it writes memory, and has a loop after those calls: probably over what they wrote.
+    pub merges: bool,
     /// The address, in terms of its parameters, that its task is placed by.
     pub hint: Option<Value>,
     writes_shared_state: bool,
@@ -92,7 +92,7 @@ fn why_fixed(function: Function) -> Option<Obstacle> {
     if function.tag(SERIAL).is_some() {
         Some(Obstacle::Annotated)
     } else if function.has("naked")
-        || function.any_parameter_has("byval")
+        || (0..function.parameters().len()).any(|index| function.parameter_has(index, "byval"))
         || function.value().users().iter().any(|user| user.is_block_address())
         || function.instructions().any(is_exotic)
     {
@@ -176,14 +176,20 @@ impl Summaries {
         };
         let times = |call: Value| if cfg.loop_of(call.parent()).is_some() { 3 } else { 1 };
         let branching = instructions().filter(recurs).map(times).sum();
+        let cost =
+            if recursion.is_some() { cost.saturating_mul(GUESSED_RECURSIVE_CALLS) } else { cost };
+        let last_call = instructions().rfind(recurs).map(|call| cfg.position(call.parent()));
+        let merges = branching > 1
+            && instructions().any(|at| at.is(LLVMStore))
+            && cfg.loops.iter().any(|of| Some(cfg.position(of.header)) > last_call);
         let large_calls = instructions().filter(|&call| self.worth(call) == Worth::Large).count();
 
-        let (fixed, is_chosen) = (why_fixed(function), function.tag(CHOSEN_TASK).is_some());
+        let fixed = why_fixed(function);
         let has_tasks = outermost.clone().any(|verdict| verdict.has_tasks)
             || instructions().any(|call| self.worth(call) == Worth::Parallel)
             || options.uses(Technique::Calls) && (branching > 1 || large_calls > 1)
             || options.split_all;
-        let worth = if is_chosen || has_tasks && fixed.is_none() {
+        let worth = if has_tasks && fixed.is_none() {
             Worth::Parallel
         } else if options.uses(Technique::Calls) && cost >= options.limit(Limit::CallWork) {
             Worth::Large
@@ -199,13 +205,13 @@ impl Summaries {
         Summary {
             cost,
             worth,
-            is_chosen,
             fixed,
             framed: why_framed(function, &cfg),
             prefers_main_thread: false,
             recursion,
             branching,
-            hint: always_stored_address(function, &cfg, is_chosen),
+            merges,
+            hint: always_stored_address(function, &cfg),
             writes_shared_state,
         }
     }
@@ -248,7 +254,7 @@ impl Summaries {
                 && (summary.framed.is_some() || !options.uses(Technique::Calls))
         };
         let seed = |function: Function, summary: &Summary| {
-            needs_frame(summary) && !summary.is_chosen || function.instructions().any(is_marker)
+            needs_frame(summary) || function.instructions().any(is_marker)
         };
         for function in spread(self, &seed) {
             self.functions.entry(function).or_default().prefers_main_thread = true;
@@ -298,7 +304,11 @@ impl Summaries {
             is_copy_or_fill(instruction)
                 && instruction.operand(2).as_integer().is_some_and(|bytes| bytes as u64 >= least)
         };
-        if self.memory_tree_bytes.is_some_and(is_long) { Worth::Parallel } else { Worth::Nothing }
+        if calls(instruction, TASK_BEGIN) || self.memory_tree_bytes.is_some_and(is_long) {
+            Worth::Parallel
+        } else {
+            Worth::Nothing
+        }
     }
 
     /// The instructions that the machine is likely to run for `instruction`.

@@ -102,8 +102,13 @@ impl Builder {
     pub fn freeze(&self, value: Value) -> Value {
         match value.as_integer() {
             Some(_) => value,
-            None => Value(ffi!(LLVMBuildFreeze(self.raw, value.0, NO_NAME))),
+            None => self.instruction_for(value),
         }
+    }
+
+    /// An instruction that yields `value`, even if that is a constant.
+    pub fn instruction_for(&self, value: Value) -> Value {
+        Value(ffi!(LLVMBuildFreeze(self.raw, value.0, NO_NAME)))
     }
 
     fn cast(&self, opcode: Opcode, value: Value, to: Type) -> Value {

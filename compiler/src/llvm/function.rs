@@ -96,10 +96,9 @@ impl Function {
         list(ffi!(LLVMGetFirstParam(self.0)), LLVMGetNextParam, Value)
     }
 
-    pub fn any_parameter_has(self, attribute: &str) -> bool {
-        let kind = attribute_kind(attribute);
-        (1..=ffi!(LLVMCountParams(self.0)))
-            .any(|index| !ffi!(LLVMGetEnumAttributeAtIndex(self.0, index, kind)).is_null())
+    pub fn parameter_has(self, index: usize, attribute: &str) -> bool {
+        let (index, kind) = (index as u32 + 1, attribute_kind(attribute));
+        !ffi!(LLVMGetEnumAttributeAtIndex(self.0, index, kind)).is_null()
     }
 
     pub fn blocks(self) -> Vec<Block> {
@@ -129,8 +128,20 @@ impl Function {
     }
 
     pub fn add(self, attribute: &str) {
-        let attribute = enum_attribute(self.value().context(), attribute, 0);
+        self.set_attribute(attribute, 0);
+    }
+
+    pub fn set_attribute(self, attribute: &str, value: u64) {
+        let attribute = enum_attribute(self.value().context(), attribute, value);
         ffi!(LLVMAddAttributeAtIndex(self.0, WHOLE, attribute));
+    }
+
+    /// Promises that so many bytes can be read at a parameter, which begins a cache line.
+    pub fn promise_readable(self, index: u32, bytes: u64) {
+        for (name, value) in [("dereferenceable", bytes), ("align", swarmsim_abi::LINE_BYTES)] {
+            let attribute = enum_attribute(self.value().context(), name, value);
+            ffi!(LLVMAddAttributeAtIndex(self.0, index + 1, attribute));
+        }
     }
 
     pub fn remove(self, attribute: &str) {
@@ -147,10 +158,6 @@ impl Function {
     pub fn set_tag(self, key: &str, value: &str) {
         let attribute = string_attribute(self.value().context(), key, value);
         ffi!(LLVMAddAttributeAtIndex(self.0, WHOLE, attribute));
-    }
-
-    pub fn personality(self) -> Option<Value> {
-        (ffi!(LLVMHasPersonalityFn(self.0)) != 0).then(|| Value(ffi!(LLVMGetPersonalityFn(self.0))))
     }
 
     pub fn set_personality(self, personality: Value) {

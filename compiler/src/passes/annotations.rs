@@ -1,25 +1,28 @@
 //! Acts on `T4_TASK` and `T4_SERIAL` from `<t4.h>`, while the code is still as it was written.
+//!
+//! A task's statement stays where it is, between two markers, so that it is optimised along with the
+//! code around it. Much later, [`chosen_tasks`](super::chosen_tasks) splits it off.
 
 use indexmap::IndexSet;
 
 use crate::analysis::cfg::Cfg;
-use crate::analysis::effects::{is_lifetime_marker, is_plain_load};
-use crate::analysis::plan::needs_its_frame;
-use crate::analysis::summary::{CHOSEN_TASK, SERIAL};
-use crate::edit::{self, Copy};
-use crate::llvm::{Block, Builder, Function, Module, Opcode::*, Value};
+use crate::analysis::effects::{NO_PROGRAM_MEMORY, TASK_BEGIN, TASK_END};
+use crate::analysis::summary::SERIAL;
+use crate::edit;
+use crate::llvm::{Block, Builder, Function, Module, Opcode, Value};
 use crate::options::{Options, Technique};
 
-/// `T4_TASK` is `if (this_function()) {} else`. Each file has its own, so the name may get a suffix.
-const TASK_MARKER: &str = "__t4_task_follows";
+/// `T4_TASK` is `if (this_function()) {} else`. Each file has its own, so its name may gain a suffix.
+const TASK_FOLLOWS: &str = "__t4_task_follows";
+
+fn keep_serial(function: Function) {
+    function.set_tag(SERIAL, "");
+    function.remove("alwaysinline");
+    function.add("noinline");
+}
 
 pub fn apply(module: Module, options: &Options, will_parallelise: bool) {
     let is_on = will_parallelise && options.uses(Technique::Annotations);
-    let keep_serial = |function: Function| {
-        function.set_tag(SERIAL, "");
-        function.remove("alwaysinline");
-        function.add("noinline");
-    };
     if let Some(table) = module.global("llvm.global.annotations") {
         for entry in table.initializer().map(Value::operands).unwrap_or_default() {
             let text = entry.operand(1).initializer().and_then(Value::as_string);
@@ -31,126 +34,66 @@ pub fn apply(module: Module, options: &Options, will_parallelise: bool) {
         module.erase_global(table);
     }
 
+    let mut tasks = 0;
     for function in module.definitions() {
         let has_loop = || !Cfg::new(function).loops.is_empty();
         if will_parallelise && Options::were_serial_for(function) && has_loop() {
             keep_serial(function);
         }
-        let is_marker =
-            |call: &Value| call.callee().is_some_and(|it| it.name().contains(TASK_MARKER));
-        let markers: Vec<Value> = function.instructions().filter(is_marker).collect();
-        // Last first, so that a block has lost the blocks inside it by the time that it moves.
-        for marker in markers.into_iter().rev() {
-            let branch = marker.parent().terminator();
-            if is_on && branch.condition().is_some() {
-                outline(marker.parent().successors()[1], marker);
+        let is_test =
+            |call: &Value| call.callee().is_some_and(|it| it.name().contains(TASK_FOLLOWS));
+        for test in function.instructions().filter(is_test).collect::<Vec<_>>() {
+            if is_on && test.parent().terminator().condition().is_some() {
+                tasks += 1;
+                mark_statement(test.parent().successors()[1], module.word(tasks), test);
             }
-            edit::replace_call(marker, marker.ty().zero());
+            edit::replace_call(test, test.ty().zero());
         }
     }
 }
 
-/// Whether a variable is only ever loaded and stored, whole.
-fn is_scalar(variable: Value) -> bool {
-    let is_direct = |user: &Value| {
-        is_lifetime_marker(*user)
-            || is_plain_load(*user) && user.ty() == variable.allocated_type()
-            || user.is(LLVMStore) && user.operand(0) != variable
-    };
-    variable.is(LLVMAlloca) && variable.users().iter().all(is_direct)
+fn write_marker(builder: &Builder, name: &str, task: Value, place: Value) {
+    let marker = builder.call_named(name, builder.module.void(), &[task]);
+    marker.copy_place(place);
+    let callee = marker.callee().expect("it was named");
+    // Being convergent keeps it from being duplicated on to several paths.
+    ["nounwind", "willreturn", "convergent", "nomerge"].into_iter().for_each(|it| callee.add(it));
+    callee.set_attribute("memory", NO_PROGRAM_MEMORY);
 }
 
-/// The blocks of the statement that begins at `first`, if it can be made a function. Its cleanups
-/// for exceptions stay behind, so it cannot if it has any.
-fn statement_at(first: Block) -> Option<IndexSet<Block>> {
+/// Marks the statement that begins at `first`, and makes all the ways out of it pass one place.
+fn mark_statement(first: Block, task: Value, place: Value) {
     let cfg = Cfg::new(first.function());
-    let is_inside = |block: &Block| cfg.dominates(first, *block);
-    let all = cfg.reaches(first).then(|| cfg.order.iter().copied().filter(is_inside))?;
-    let blocks: IndexSet<Block> = all.collect();
-    let can_move = |at: Value| {
-        let is_control = matches!(at.opcode(), Some(LLVMRet | LLVMIndirectBr | LLVMCallBr));
-        let unwinds_outside = at.is(LLVMInvoke) && !blocks.contains(&at.parent().successors()[1]);
-        let stays_inside = at.users().iter().all(|user| blocks.contains(&user.parent()));
-        !is_control && !unwinds_outside && !needs_its_frame(at) && stays_inside
+    if !cfg.reaches(first) {
+        return;
+    }
+    let inside = cfg.order.iter().filter(|&&block| cfg.dominates(first, block));
+    let edges = inside.flat_map(|&from| from.successors().into_iter().map(move |to| (from, to)));
+    let is_way_out = |&(from, to): &(Block, Block)| {
+        !cfg.dominates(first, to) && from.terminator().is(Opcode::LLVMBr) && to.phis().is_empty()
     };
-    let is_plain = |block: &Block| {
-        block.instructions().into_iter().all(can_move)
-            && block
-                .value()
-                .users()
-                .iter()
-                .all(|user| user.block().is_some_and(|it| cfg.reaches(it)))
-            && block.successors().iter().all(|to| blocks.contains(to) || to.phis().is_empty())
-    };
-    let has_one_way_in = first.predecessors().len() == 1;
-    (has_one_way_in && blocks.iter().all(is_plain)).then_some(blocks)
+    let ways_out: IndexSet<(Block, Block)> = edges.filter(is_way_out).collect();
+    let Some(&(_, usual)) = ways_out.last() else { return };
+
+    write_marker(&Builder::before(first.start()), TASK_BEGIN, task, place);
+    let end = Builder::at_end(first.function().add_block());
+    let way = end.phi(task.ty(), &[]);
+    write_marker(&end, TASK_END, task, place);
+    let mut targets = IndexSet::from([usual]);
+    for (from, to) in ways_out {
+        let edge = Builder::at_end(end.new_block());
+        edit::redirect(from, to, edge.block());
+        edge.jump(way.parent());
+        way.add_incoming(end.word(targets.insert_full(to).0 as u64), edge.block());
+    }
+    for (number, &to) in targets.iter().enumerate().skip(1) {
+        end.leave_if(end.is_zero(end.sub(way, end.word(number as u64))), || end.jump(to));
+    }
+    end.jump(usual);
 }
 
-/// Moves a statement to a function of its own, which returns the number of the way that it left.
-fn outline(first: Block, marker: Value) {
-    let Some(blocks) = statement_at(first) else { return };
-    let (function, module) = (first.function(), first.function().module());
-    let is_inside = |user: &Value| blocks.contains(&user.parent());
-    let is_local = |&variable: &Value| {
-        let users = variable.users();
-        variable.is(LLVMAlloca)
-            && users.iter().all(is_inside)
-            && users.iter().any(|&user| is_lifetime_marker(user))
-    };
-    // A variable that is only read travels by value, or else it could never leave memory.
-    let is_by_value = |input: Value| {
-        is_scalar(input) && input.users().into_iter().filter(is_inside).all(is_plain_load)
-    };
-    let (locals, inputs): (Vec<Value>, Vec<Value>) =
-        edit::inputs(&blocks).into_iter().partition(is_local);
-
-    let caller = Builder::at_end(function.add_block());
-    let pass = |&input: &Value| match is_by_value(input) {
-        true => caller.freeze(caller.load(input.allocated_type(), input)),
-        false => input,
-    };
-    let arguments: Vec<Value> = inputs.iter().map(pass).collect();
-    let task = function.sibling("task", module.integer(64).function(&edit::types(&arguments)));
-    task.set_tag(CHOSEN_TASK, "");
-    task.add("noinline");
-    // Until it has been optimised; or LLVM would move its loads to the caller.
-    task.set_internal(false);
-    function.personality().into_iter().for_each(|it| task.set_personality(it));
-
-    let builder = Builder::at_end(task.add_block());
-    let mut copy = Copy::with(locals.iter().map(|&local| (local, builder.copy(local))));
-    for (&input, mut value) in inputs.iter().zip(task.parameters()) {
-        if is_by_value(input) {
-            let variable = builder.copy(input);
-            builder.store(value, variable);
-            value = variable;
-        }
-        copy.values.insert(input, value);
-    }
-    let ordered: Vec<Block> = blocks.iter().copied().collect();
-    copy.add_blocks(&ordered, task, &edit::nothing);
-    builder.jump(copy.blocks[&first]);
-
-    let targets = blocks.iter().flat_map(|block| block.successors());
-    let exits: IndexSet<Block> = targets.filter(|to| !blocks.contains(to)).collect();
-    edit::redirect(marker.parent(), first, caller.block());
-    let way_out = caller.call(task, &arguments);
-    way_out.copy_place(marker);
-    for (number, &exit) in exits.iter().enumerate() {
-        let number = module.word(number as u64);
-        builder.move_to(task.add_block());
-        builder.ret(number);
-        for block in &blocks {
-            edit::redirect(copy.blocks[block], exit, builder.block());
-        }
-        if Some(&exit) == exits.last() {
-            caller.jump(exit);
-        } else {
-            caller.leave_if(caller.is_zero(caller.sub(way_out, number)), || caller.jump(exit));
-        }
-    }
-    if exits.is_empty() {
-        caller.unreachable();
-    }
-    edit::erase_blocks(&ordered);
+/// Removes the markers that are left in code which has stayed serial.
+pub fn remove_markers(module: Module) {
+    let markers = [TASK_BEGIN, TASK_END].into_iter().filter_map(|name| module.function(name));
+    markers.flat_map(|marker| marker.value().users()).for_each(Value::erase);
 }

@@ -9,7 +9,7 @@ use swarmsim_abi::LINE_BYTES;
 
 use super::Program;
 use crate::analysis::cfg::Cfg;
-use crate::analysis::effects::{is_lifetime_marker, is_pure};
+use crate::analysis::effects::{is_lifetime_marker, is_ordered, is_pure};
 use crate::analysis::lifetime::Lifetime;
 use crate::edit;
 use crate::isa;
@@ -21,7 +21,8 @@ const LARGEST_ON_STACK: u64 = 256 << 10;
 
 /// The place for a result: a flag that says it has arrived, then the value.
 pub fn result_type(module: Module, value: Type) -> Type {
-    module.structure(&[module.integer(64), value])
+    let fields = [module.integer(64), value];
+    module.structure(&fields[..if value.is_void() { 1 } else { 2 }])
 }
 
 pub fn result_address(builder: &Builder, place: Value, value: Type) -> Value {
@@ -29,11 +30,19 @@ pub fn result_address(builder: &Builder, place: Value, value: Type) -> Value {
 }
 
 /// Hands a function's result to its caller, unless the caller gave no place for it.
-pub fn deliver(builder: &Builder, value: Value, place: Value) {
+pub fn deliver(builder: &Builder, value: Option<Value>, place: Value) {
     builder.only_if(builder.compare(Predicate::LLVMIntNE, place, place.ty().zero()), || {
-        builder.store(value, result_address(builder, place, value.ty()));
+        value
+            .into_iter()
+            .for_each(|it| _ = builder.store(it, result_address(builder, place, it.ty())));
         builder.store(builder.word(1), place);
     });
+}
+
+/// Makes a variable live as long as its function, for tasks that share it may run in any order.
+pub fn prolong(variable: Value) {
+    let users = variable.is_local().then(|| variable.users()).unwrap_or_default();
+    users.into_iter().filter(|&user| is_lifetime_marker(user)).for_each(Value::erase);
 }
 
 /// The last place outside loops at which `value` can be made ready for all its users.
@@ -43,6 +52,24 @@ fn latest_place(value: Value, cfg: &Cfg) -> Option<Block> {
         false => vec![user.parent()],
     });
     cfg.last_acyclic_dominator(places)
+}
+
+/// Where to wait for a site that is joined: before the first real work that follows it. To start
+/// that early would only be to abort it, over and over.
+fn join(program: &Program, site: Value) -> Option<Value> {
+    program.target_of(site).filter(|target| target.is_joined)?;
+    let mut at = site.next();
+    while program.target_of(at).is_some_and(|target| target.is_joined) || !is_ordered(at) {
+        if at != at.parent().terminator() {
+            at = at.next();
+            continue;
+        }
+        match at.parent().successors()[..] {
+            [next] if next.predecessors().len() == 1 => at = next.start(),
+            _ => break,
+        }
+    }
+    Some(at)
 }
 
 /// Puts off arithmetic on results, so that it does not hold up the sites that follow it.
@@ -112,7 +139,7 @@ pub fn build(program: &Program, function: Function, sites: &[Value]) -> Vec<Valu
         let (markers, uses): (Vec<_>, Vec<_>) =
             variable.users().into_iter().partition(|&user| is_lifetime_marker(user));
         let fits = |life: Lifetime| life.fits_one_task(|block| spawning.contains(&block));
-        let stays = sites.is_empty() || Lifetime::of(variable).is_some_and(fits);
+        let stays = sites.is_empty() || Lifetime::only(variable).is_some_and(fits);
         if uses.is_empty() || !stays || size(variable) > LARGEST_ON_STACK {
             markers.into_iter().for_each(Value::erase);
             match uses.is_empty() {
@@ -123,14 +150,15 @@ pub fn build(program: &Program, function: Function, sites: &[Value]) -> Vec<Valu
             }
         }
     }
+    let is_awaited = |site: &Value| site.is_used() || join(program, *site).is_some();
     let mut add_result = |site: &Value| {
-        let place = site.is_used().then(|| result_type(module, site.ty()))?;
+        let place = is_awaited(site).then(|| result_type(module, site.ty()))?;
         Some(layout.add(module.size_of(place), module.alignment_of(place)))
     };
     let results: Vec<Option<u64>> = sites.iter().map(&mut add_result).collect();
 
     // With results alone, only the paths that spawn pay for a frame.
-    let producers = sites.iter().filter(|site| site.is_used()).map(|site| site.parent());
+    let producers = sites.iter().filter(|site| is_awaited(site)).map(|site| site.parent());
     let owners = producers.chain(variables.first().map(|_| function.entry()));
     let Some(home) = cfg.last_acyclic_dominator(owners) else {
         return vec![module.pointer().zero(); sites.len()];
@@ -143,6 +171,7 @@ pub fn build(program: &Program, function: Function, sites: &[Value]) -> Vec<Valu
     variables.iter().for_each(|&(variable, offset)| variable.replace_with(address(Some(offset))));
     variables.into_iter().for_each(|(variable, _)| variable.erase());
     free_on_leaving(program, frame, home, &cfg);
+    let joins: Vec<Option<Value>> = sites.iter().map(|&site| join(program, site)).collect();
 
     let cfg = Cfg::new(function);
     let waits = sites.iter().zip(&places);
@@ -153,6 +182,13 @@ pub fn build(program: &Program, function: Function, sites: &[Value]) -> Vec<Valu
             isa::wait_for(builder, builder.load(module.integer(64), place));
             builder.load(site.ty(), result_address(builder, place, site.ty()))
         }));
+    }
+    for (before, &place) in
+        joins.into_iter().zip(&places).filter_map(|(at, place)| Some((at?, place)))
+    {
+        edit::insert_before(before, |builder| {
+            isa::wait_for(builder, builder.load(module.integer(64), place))
+        });
     }
     places
 }

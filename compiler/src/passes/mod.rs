@@ -13,12 +13,15 @@
 
 mod annotations;
 mod arguments;
+mod chosen_tasks;
 mod dynamic_stack;
 mod exceptions;
 mod frame;
 mod heartbeats;
+mod iteration_variables;
 mod loops;
 mod memory_trees;
+mod objects;
 mod regions;
 mod remarks;
 mod sites;
@@ -28,11 +31,11 @@ mod versions;
 use hashbrown::HashMap;
 use swarmsim_abi::instruction::Service;
 
-use crate::analysis::summary::{CHOSEN_TASK, Summaries};
+use crate::analysis::summary::Summaries;
 use crate::edit::remove_dead_code;
 use crate::isa;
 use crate::llvm::{Function, Module};
-use crate::options::Options;
+use crate::options::{Options, Technique};
 use crate::report::{Obstacle, Report};
 
 /// The shape of loops that the analyses rely on.
@@ -65,6 +68,9 @@ enum Home {
 
 impl Program<'_> {
     fn parallelise(&mut self, function: Function, home: Home) {
+        if home == Home::Tasks {
+            chosen_tasks::add_sites(self, function);
+        }
         loops::replace_all(self, function, home);
         remove_dead_code(function);
         memory_trees::add_sites(self, function, home);
@@ -103,12 +109,16 @@ pub fn prepare(module: Module, options: &Options, will_parallelise: bool) {
     }
 }
 
+/// Follows the standard optimisations, in every build.
+pub fn simplify(module: Module, options: &Options) {
+    if options.level > 1 && options.uses(Technique::Dissolve) {
+        objects::dissolve(module);
+    }
+}
+
 /// Replaces `main` with one that runs the optimised program as tasks.
 pub fn parallelise(module: Module, options: &Options, report: &mut Report) {
     versions::keep_recursion(module, false);
-    for function in module.definitions().into_iter().filter(|it| it.tag(CHOSEN_TASK).is_some()) {
-        function.set_internal(true);
-    }
     if options.level == 0 {
         module.run_passes(CLEAN_UP);
     }
@@ -125,4 +135,5 @@ pub fn parallelise(module: Module, options: &Options, report: &mut Report) {
     if options.wants_report() {
         remarks::explain_the_rest(&mut program, &originals);
     }
+    annotations::remove_markers(module);
 }

@@ -3,6 +3,7 @@
 use super::Program;
 use super::sites::{Placement, Target};
 use crate::analysis::cfg::Cfg;
+use crate::analysis::effects::{TASK_BEGIN, TASK_END, calls};
 use crate::analysis::plan::judge_loops;
 use crate::analysis::summary::Worth;
 use crate::llvm::{Function, Value};
@@ -36,7 +37,11 @@ pub fn explain_the_rest(program: &mut Program, originals: &[Function]) {
         }
         for call in cfg.order.iter().flat_map(|block| block.instructions()) {
             let Some(callee) = call.callee().filter(|it| !it.is_intrinsic()) else { continue };
+            if calls(call, TASK_BEGIN) {
+                report.add_if_new(Remark::on_task(call).with_obstacle(Obstacle::InSerialCode));
+            }
             let obstacle = match summaries.of(callee) {
+                None if calls(call, TASK_BEGIN) || calls(call, TASK_END) => continue,
                 None => Obstacle::Library,
                 Some(_) if !options.uses(Technique::Calls) => Obstacle::TurnedOff,
                 Some(summary) if summaries.worth(call) == Worth::Nothing => {

@@ -22,6 +22,17 @@ pub fn task_signature(model: Function, parameters: &[Type]) -> Type {
     module.integer(1).function(&[&[module.integer(64)], parameters].concat())
 }
 
+/// Marks a value that says how many tasks a recursive call may become. A loop whose count is known
+/// shares it among its iterations.
+pub const BUDGET: &str = "t4.budget";
+
+pub fn new_budget(function: Function, tasks: u64) -> Value {
+    let budget = Builder::before(edit::after_variables(function))
+        .instruction_for(function.module().word(tasks));
+    budget.mark(BUDGET);
+    budget
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Placement {
     Anywhere,
@@ -39,6 +50,8 @@ pub struct Target {
     pub placement: Placement,
     /// It is the next step of a chain, and so follows everything else in this iteration.
     pub is_next_step: bool,
+    /// The loops after it wait until it has returned.
+    pub is_joined: bool,
 }
 
 impl Target {
@@ -48,7 +61,13 @@ impl Target {
     }
 
     pub fn plain(function: Function) -> Self {
-        Self { function, state: None, placement: Placement::Anywhere, is_next_step: false }
+        Self {
+            function,
+            state: None,
+            placement: Placement::Anywhere,
+            is_next_step: false,
+            is_joined: false,
+        }
     }
 
     /// Whether its last parameter, after those for `site`'s arguments, is a place for a result.

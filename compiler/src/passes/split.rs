@@ -29,6 +29,9 @@ pub const REPEATABLE: &str = "t4.repeatable";
 /// Leaves room for a continuation.
 const MOST_SITES: usize = MAX_CHILDREN - 1;
 
+/// Empty blocks may form a cycle, so no more than this many are followed.
+const LONGEST_EMPTY_PATH: usize = 16;
+
 /// This many steps of a chain share a tile. More would fill its commit queue.
 const STEPS_PER_TILE: u64 = 8;
 
@@ -68,15 +71,16 @@ struct Splitter<'a, 'b> {
 }
 
 /// Whether a part computes `value` afresh instead of taking it as an argument.
-fn is_recomputed(value: Value) -> bool {
+pub fn is_recomputed(value: Value) -> bool {
     value.is(LLVMAlloca) || value.metadata(REPEATABLE).is_some() || constant_offset(value).is_some()
 }
 
-/// Whether a block only returns a constant. Each part gets its own.
-fn is_bare_end(block: Block) -> bool {
-    let only = block.start();
-    only.previous().is_none()
-        && (only.is(LLVMUnreachable) || only.is(LLVMRet) && !only.operand(0).is_local())
+/// The end of the function, if `block` does nothing but get there. Each part has its own.
+fn bare_end(block: Block) -> Option<Value> {
+    let onward = |block: &Block| <[_; 1]>::try_from(block.successors()).ok().map(|[next]| next);
+    let path = std::iter::successors(Some(block), onward).take(LONGEST_EMPTY_PATH);
+    let end = path.take_while(|block| block.terminator().previous().is_none()).last()?.terminator();
+    (end.is(LLVMUnreachable) || end.is(LLVMRet) && !end.operand(0).is_local()).then_some(end)
 }
 
 pub fn into_tasks(program: &mut Program, function: Function) {
@@ -112,7 +116,7 @@ impl Splitter<'_, '_> {
         let orders_arithmetic =
             FLOAT_ENVIRONMENT.iter().any(|name| module.function(name).is_some());
         for (position, &block) in self.cfg.order.iter().enumerate() {
-            if position > 0 && is_bare_end(block) {
+            if position > 0 && bare_end(block).is_some() {
                 continue;
             }
             // Only back edges come from blocks without an owner yet.
@@ -164,7 +168,7 @@ impl Splitter<'_, '_> {
         let blocks = &self.parts[part].blocks;
         let mut needed = edit::inputs(blocks);
         needed.extend(blocks.iter().filter_map(|block| self.sites.get(block)).map(|site| site.1));
-        for (from, to) in self.exits(part).into_iter().filter(|&(_, to)| !is_bare_end(to)) {
+        for (from, to) in self.exits(part).into_iter().filter(|&(_, to)| bare_end(to).is_none()) {
             needed.extend(self.arguments(from, to));
         }
         let is_outside =
@@ -219,9 +223,8 @@ impl Splitter<'_, '_> {
             let builder = Builder::at_end(function.add_block());
             edit::redirect(copy.blocks[&from], to, builder.block());
             let has_spawned = self.owners[&from].spawned > 0;
-            if is_bare_end(to) {
-                let stops =
-                    has_spawned || to.start().operands().iter().all(|it| *it != it.ty().zero());
+            if let Some(end) = bare_end(to) {
+                let stops = has_spawned || end.operands().iter().all(|it| *it != it.ty().zero());
                 builder.ret(builder.module.truth(stops));
                 continue;
             }

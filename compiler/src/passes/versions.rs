@@ -4,8 +4,8 @@ use hashbrown::HashMap;
 use indexmap::IndexMap;
 
 use super::exceptions::{self, Exceptions, KEPT_SERIAL};
-use super::sites::{Placement, Target, task_signature};
-use super::{Home, Program, dynamic_stack, frame};
+use super::sites::{self, Placement, Target, task_signature};
+use super::{Home, Program, dynamic_stack, frame, iteration_variables};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::plan::{STAYS_ON_MAIN_THREAD, is_annotated_serial};
 use crate::analysis::summary::{Summary, Worth};
@@ -50,6 +50,17 @@ struct Caller {
     budget: Option<Value>,
 }
 
+/// Writes a call, and returns what it does.
+fn forward(builder: &Builder, callee: Function, arguments: &[Value]) -> Value {
+    let call = builder.call(callee, arguments);
+    builder.ret(call);
+    call
+}
+
+fn is_left(builder: &Builder, budget: Value) -> Value {
+    builder.compare(Predicate::LLVMIntUGT, budget, builder.word(1))
+}
+
 /// Replaces `main`, and returns the copies that are now to be parallelised.
 pub fn create(program: &mut Program) -> Vec<(Function, Home)> {
     let original = program.module.function("main").expect("a program without it is left alone");
@@ -62,9 +73,7 @@ pub fn create(program: &mut Program) -> Vec<(Function, Home)> {
     original.set_internal(true);
     main.rename("main");
     main.set_internal(false);
-    let builder = Builder::at_end(main.add_block());
-    let call = builder.call(original, &main.parameters());
-    builder.ret(call);
+    let call = forward(&Builder::at_end(main.add_block()), original, &main.parameters());
 
     let (copies, exceptions, stand_ins) = Default::default();
     let mut versions = Versions { program, copies, exceptions, stand_ins };
@@ -90,15 +99,18 @@ impl Versions<'_, '_> {
     /// A copy for tasks takes a state, the arguments, perhaps a budget, and a place for any result.
     fn copy_of(&mut self, version: Version) -> Function {
         let (original, module) = (version.original, self.program.module);
-        let takes_budget = self.takes_budget(&self.summary(original));
+        let summary = self.summary(original);
+        let takes_budget = self.takes_budget(&summary);
         *self.copies.entry(version).or_insert_with(|| {
             if version.home == Home::MainThread {
                 return original.sibling("regions", original.signature());
             }
             let mut parameters = edit::types(&original.parameters());
             parameters.extend(takes_budget.then_some(module.integer(64)));
-            parameters
-                .extend((!original.signature().result().is_void()).then_some(module.pointer()));
+            parameters.extend(
+                (!original.signature().result().is_void() || summary.merges)
+                    .then_some(module.pointer()),
+            );
             original.sibling("tasks", task_signature(original, &parameters))
         })
     }
@@ -115,15 +127,19 @@ impl Versions<'_, '_> {
             && (summary.worth < Worth::Parallel || summary.fixed.or(summary.framed).is_some());
         let mut serial = Vec::new();
         if is_leaf {
-            let builder = Builder::at_end(function.add_block());
-            let call = builder.call(original, arguments);
-            builder.ret(call);
-            serial.push(call);
+            serial.push(forward(&Builder::at_end(function.add_block()), original, arguments));
         } else {
             let cfg = Cfg::new(original);
             let mut copy = Copy::with(old.into_iter().zip(arguments.iter().copied()));
             copy.add_blocks(&cfg.order, function, &edit::nothing);
             dynamic_stack::gather_variables(function);
+            if let Some(budget) = budget {
+                edit::insert_before(edit::after_variables(function), |builder| {
+                    let is_spent = builder.is_zero(is_left(builder, budget));
+                    builder
+                        .leave_if(is_spent, || serial.push(forward(builder, original, arguments)));
+                });
+            }
             let annotated =
                 cfg.loops.iter().filter(|of| is_annotated_serial(of, self.program.options));
             serial.extend(annotated.flat_map(|of| of.instructions()).map(|at| copy.values[&at]));
@@ -136,12 +152,16 @@ impl Versions<'_, '_> {
             self.rewrite_call(Caller { version, summary, budget }, call, is_guarded);
         }
         edit::remove_dead_code(function);
+        if self.program.options.uses(Technique::Privatize) {
+            iteration_variables::move_to_heap(function);
+        }
         if in_tasks {
             dynamic_stack::move_to_heap(function);
             for ret in
                 function.blocks().into_iter().map(|it| it.terminator()).filter(|it| it.is(LLVMRet))
             {
-                if let Some(value) = ret.operands().pop() {
+                let value = ret.operands().pop();
+                if value.is_some() || summary.merges {
                     edit::insert_before(ret, |builder| {
                         frame::deliver(builder, value, new[new.len() - 1])
                     });
@@ -187,20 +207,21 @@ impl Versions<'_, '_> {
         }
         // A region that holds one task gains nothing.
         let least = if on_main_thread { Worth::Parallel } else { Worth::Large };
-        let is_allowed = options.uses(Technique::Calls) || summary.is_chosen;
+        let is_allowed = options.uses(Technique::Calls);
         if summaries.worth(call) < least || !is_allowed || original.signature().is_variadic() {
             return self.keep_serial(call, is_guarded);
         }
 
         let (mut site, builder) = (call, Builder::before(call));
-        let mut budget =
-            self.takes_budget(&summary).then(|| builder.word(options.limit(Limit::RecursionTasks)));
-        if let Some(whole) = caller.budget.filter(|_| caller.summary.recursion == summary.recursion)
-        {
-            let share =
-                builder.binary(LLVMUDiv, whole, builder.word(caller.summary.branching.max(1)));
-            let is_left = builder.compare(Predicate::LLVMIntNE, share, builder.word(0));
-            (site, budget) = (edit::duplicate_call_if(call, is_left), Some(share));
+        let budget = self.takes_budget(&summary).then(|| match caller.budget {
+            Some(whole) if caller.summary.recursion == summary.recursion => {
+                builder.binary(LLVMUDiv, whole, builder.word(caller.summary.branching.max(1)))
+            }
+            _ => sites::new_budget(call.parent().function(), options.limit(Limit::RecursionTasks)),
+        });
+        // A call within the recursion leaves the test to its callee, so its result is not merged.
+        if let Some(budget) = budget.filter(|_| caller.summary.recursion != summary.recursion) {
+            site = edit::duplicate_call_if(call, is_left(&builder, budget));
             self.keep_serial(call, is_guarded);
         }
         if is_guarded || budget.is_some() {
@@ -209,7 +230,10 @@ impl Versions<'_, '_> {
         let copy = self.copy_of(Version { original, home: Home::Tasks, is_guarded });
         let placement =
             summary.hint.map_or(Placement::Anywhere, |it| Placement::Address(it, original));
-        self.program.tag_site(site, Target { placement, ..Target::split(copy) });
+        let is_joined = caller.summary.merges
+            && summary.merges
+            && caller.summary.recursion == summary.recursion;
+        self.program.tag_site(site, Target { placement, is_joined, ..Target::split(copy) });
     }
 
     /// Replaces a call with one of a function that makes it, ignoring an `extra` argument, and that

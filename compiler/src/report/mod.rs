@@ -23,7 +23,7 @@ const SERIAL: &str = "serial";
 pub struct Remark {
     #[serde(flatten)]
     pub place: Place,
-    /// `loop` or `call`.
+    /// `loop`, `call` or `T4_TASK`.
     pub kind: &'static str,
     pub callee: Option<String>,
     pub form: &'static str,
@@ -67,6 +67,10 @@ impl Remark {
         let (place, callee) =
             (call.place().unwrap_or_default(), Some(display_name(&callee.name())));
         Self { place, kind: "call", callee, ..Self::default() }
+    }
+
+    pub fn on_task(marker: Value) -> Self {
+        Self { place: marker.place().unwrap_or_default(), kind: "T4_TASK", ..Self::default() }
     }
 
     pub fn with_form(self, form: &'static str) -> Self {

@@ -17,6 +17,7 @@ pub enum Obstacle {
     NeedsFrame,
     Variadic,
     Exotic,
+    SideExit,
     Library,
     InSerialCode,
 }
@@ -31,11 +32,14 @@ impl Obstacle {
             Self::TooSmall => "it does too little work to repay a task",
             Self::Carried => "each iteration needs a value that the one before computes",
             Self::RealSum => "it accumulates in floating point, whose order affects the result",
-            Self::SharedWrite => "every iteration writes one variable, or uses a library's state",
+            Self::SharedWrite => {
+                "its iterations keep writing the same memory, or a library's state"
+            }
             Self::Irreducible => "a goto jumps into the middle of a loop",
             Self::NeedsFrame => "setjmp, va_start or a timing marker in it needs the main thread",
             Self::Variadic => "the callee takes variable arguments",
             Self::Exotic => "the function uses computed goto, musttail or its own frame's address",
+            Self::SideExit => "an exception or a jump crosses the statement's edge",
             Self::Library => "the callee is in a library that t4cc did not compile",
             Self::InSerialCode => "it is only reached from code that is not split further",
         }
@@ -53,6 +57,7 @@ impl Obstacle {
             Self::NeedsFrame => "move that out of the loop",
             Self::Variadic => "move its work to a function with fixed parameters",
             Self::Exotic => "move the hot code out of that function's reach",
+            Self::SideExit => "keep calls that throw, and labels, out of it",
             Self::InSerialCode => "see the remark on the loop or call around it",
             Self::RunsTasks | Self::Concurrent | Self::Library => return None,
         })

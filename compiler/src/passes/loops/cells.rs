@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::analysis::cfg::Cfg;
+use crate::analysis::effects::{TASK_END, calls};
 use crate::edit;
 use crate::llvm::{Block, Builder, Opcode, Predicate, Value};
 
@@ -32,6 +33,13 @@ fn contents(members: &IndexMap<Block, Value>, cfg: &Cfg) -> HashMap<Block, Optio
     held
 }
 
+/// The end of a block; but if a `T4_TASK` ends there, what it changes must be stored inside it.
+fn end_of(block: Block) -> Value {
+    let is_last = |&at: &Value| calls(at, TASK_END) && block.successors().len() == 1;
+    let ends = std::iter::successors(Some(block.terminator()), |at| at.previous().filter(is_last));
+    ends.last().expect("it starts with the terminator")
+}
+
 /// Replaces the phis that lead from `first`, the value that an iteration is given, to `last`, the
 /// one that it hands on, with loads and stores of `cell`.
 pub fn demote(first: Value, last: Value, cell: Value) {
@@ -51,14 +59,25 @@ pub fn demote(first: Value, last: Value, cell: Value) {
         true => Builder::before(value.parent().start()).load(value.ty(), cell),
     };
 
+    // A phi that only passes the value out of a loop would have every iteration read it.
+    for &block in &cfg.order {
+        for phi in block.phis().into_iter().filter(|&phi| !is_member(phi)) {
+            if held[&block].is_some_and(|member| {
+                member.parent() != block && phi.operands().iter().all(|&it| it == member)
+            }) {
+                phi.replace_with(Builder::before(block.start()).load(phi.ty(), cell));
+                phi.erase();
+            }
+        }
+    }
+
     let mut writes = IndexMap::new();
     for (&block, &member) in &members {
         for user in member.users().into_iter().filter(|&user| !is_member(user)) {
             let mut loads = HashMap::new();
             for index in 0..user.operands().len() {
                 if user.operand(index) == member {
-                    let at =
-                        if user.is_phi() { user.incoming()[index].1.terminator() } else { user };
+                    let at = if user.is_phi() { end_of(user.incoming()[index].1) } else { user };
                     user.set_operand(index, *loads.entry(at).or_insert_with(|| read(member, at)));
                 }
             }
@@ -66,7 +85,7 @@ pub fn demote(first: Value, last: Value, cell: Value) {
         for (value, from) in member.incoming().into_iter().filter(|_| member != first) {
             if held.get(&from).is_some_and(|&held| held != Some(value)) {
                 // A phi may be replaced before the store is written, but a use of it follows suit.
-                let at = from.terminator();
+                let at = end_of(from);
                 writes.entry((from, block)).or_insert_with(|| {
                     let value = read(value, at);
                     (
@@ -79,12 +98,17 @@ pub fn demote(first: Value, last: Value, cell: Value) {
     }
     members.into_values().for_each(Value::erase);
 
-    let place = |((from, to), (value, may_repeat)): ((Block, Block), (Value, bool))| {
-        if from.successors().len() == 1 {
-            return (from.terminator(), value, may_repeat);
-        }
-        let middle = edit::split_edge(from, to);
-        (middle.terminator(), edit::pass_into(middle, value), may_repeat)
+    // Splitting all of a block's critical edges keeps it from being an exit that others share.
+    let targets: IndexSet<Block> = writes.keys().map(|edge| edge.1).collect();
+    let edges = targets
+        .into_iter()
+        .flat_map(|to| to.predecessors().into_iter().map(move |from| (from, to)));
+    let critical: IndexSet<_> = edges.filter(|edge| edge.0.successors().len() > 1).collect();
+    let middles: HashMap<_, _> =
+        critical.into_iter().map(|it| (it, edit::split_edge(it.0, it.1))).collect();
+    let place = |(edge, (value, may_repeat)): ((Block, Block), _)| match middles.get(&edge) {
+        Some(&middle) => (middle.terminator(), edit::pass_into(middle, value), may_repeat),
+        None => (end_of(edge.0), value, may_repeat),
     };
     for (before, value, may_repeat) in writes.into_iter().map(place).collect::<Vec<_>>() {
         edit::insert_before(before, |builder| {

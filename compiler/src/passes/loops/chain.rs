@@ -104,7 +104,7 @@ pub(super) fn launch(
         _ => (body, "iteration chain"),
     };
 
-    let environment = job.write_environment(builder);
+    let environment = job.write_environment(builder, None);
     let arguments: Vec<Value> =
         [environment].into_iter().chain(phis.iter().map(|phi| job.starts[phi])).collect();
     let start = job.parent.sibling("chain", module.void().function(&types(&arguments)));

@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use swarmsim_abi::LINE_BYTES;
 
 use crate::isa;
-use crate::llvm::{Builder, Module, Type, Value};
+use crate::llvm::{Builder, Module, Opcode, Type, Value};
+use crate::passes::sites::BUDGET;
 use crate::passes::split::REPEATABLE;
 
 /// The fields of `struct loop`, in order.
@@ -85,6 +86,7 @@ impl Environment {
         let offset = *self.invariants.borrow_mut().entry(value).or_insert(next);
         let load = builder.load(value.ty(), builder.offset(environment, offset));
         load.mark("invariant.load");
+        value.metadata(BUDGET).into_iter().for_each(|_| load.mark(BUDGET));
         if is_shared {
             load.mark(REPEATABLE);
         }
@@ -100,7 +102,7 @@ impl Environment {
         builder.offset(environment, self.written_bytes().wrapping_neg())
     }
 
-    pub fn write(&self, builder: &Builder, frees_itself: bool) -> Value {
+    pub fn write(&self, builder: &Builder, frees_itself: bool, iterations: Option<Value>) -> Value {
         let bytes = self.written_bytes() + self.read_only_bytes(builder.module);
         let block = isa::allocate(builder, builder.word(bytes), 0);
         let environment = builder.offset(block, self.written_bytes());
@@ -108,6 +110,9 @@ impl Environment {
             set(builder, environment, Field::BlockToFree, block);
         }
         for (&value, &offset) in self.invariants.borrow().iter() {
+            let sharers = iterations.filter(|_| value.metadata(BUDGET).is_some());
+            let value =
+                sharers.map_or(value, |count| builder.binary(Opcode::LLVMUDiv, value, count));
             builder.store(value, builder.offset(environment, offset));
         }
         environment

@@ -14,7 +14,7 @@ mod trip_count;
 
 use indexmap::IndexMap;
 
-use super::{Home, Program};
+use super::{Home, Program, frame};
 use crate::analysis::carried::Carried;
 use crate::analysis::cfg::{Cfg, Loop};
 use crate::analysis::effects::is_lifetime_marker;
@@ -65,15 +65,12 @@ pub fn replace_all(program: &mut Program, function: Function, home: Home) {
     }
 }
 
-/// Iterations will share these variables, in any order, so they must be alive throughout.
 fn prolong_shared_variables(of: &Loop, plan: &Plan) {
     let blocks = of.blocks.iter().chain(&plan.dead_ends);
     let markers =
         blocks.flat_map(|block| block.instructions()).filter(|&at| is_lifetime_marker(at));
     let variables: indexmap::IndexSet<Value> = markers.map(|marker| marker.operand(1)).collect();
-    for variable in variables.iter().filter(|it| it.is_local() && !plan.private.contains(it)) {
-        variable.users().into_iter().filter(|&at| is_lifetime_marker(at)).for_each(Value::erase);
-    }
+    variables.into_iter().filter(|it| !plan.private.contains(it)).for_each(frame::prolong);
 }
 
 fn replace(program: &mut Program, of: &Loop, plan: &Plan, verdict: &Verdict) {
@@ -156,8 +153,8 @@ fn hand_over_after(iterations: u64, of: &Loop, launch: Block) {
 
 impl Job<'_> {
     /// Allocates and fills the environment, once the tasks have said what they need from it.
-    fn write_environment(&self, builder: &Builder) -> Value {
-        let environment = self.environment.write(builder, !self.exits.are_read);
+    fn write_environment(&self, builder: &Builder, iterations: Option<Value>) -> Value {
+        let environment = self.environment.write(builder, !self.exits.are_read, iterations);
         for (phi, &offset) in &self.cells {
             builder.store(self.starts[phi], builder.offset(environment, offset as u64));
         }

@@ -9,8 +9,9 @@ use swarmsim_abi::{EnqueueFlags, LINE_BYTES};
 use super::body::{Sums, Writer};
 use super::environment::{self, Field, exit_number};
 use super::{Job, trip_count};
-use crate::analysis::address::{Stream, streams};
+use crate::analysis::address::{Stream, entry_value, streams};
 use crate::analysis::carried::Carried;
+use crate::analysis::effects::{TASK_BEGIN, calls};
 use crate::edit::Copy;
 use crate::isa::{self, Hint};
 use crate::llvm::{Builder, Function, Opcode::*, Predicate::*, Value};
@@ -20,20 +21,25 @@ use crate::passes::{Home, Program};
 use crate::report::Remark;
 
 /// An iteration with no parallel work of its own is left whole, up to this many instructions.
-const LONGEST_LEAF: u64 = 4096;
+const LONGEST_LEAF: u64 = 8192;
+
+/// As in `runtime/loops.c`.
+const LINES_PER_HINT: u64 = 8;
+const LONGEST_SHARING_HINT: u64 = 512;
 
 /// How many iterations a worker runs: enough to repay a task, and to write only whole lines.
 fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
-    if !options.uses(Technique::Coarsen) {
+    // A chosen task ends its worker, and the rest of a chunk would only wait for that.
+    if !options.uses(Technique::Coarsen) || job.of.instructions().any(|at| calls(at, TASK_BEGIN)) {
         return 1;
     }
     let (work, cost) = (options.limit(Limit::TaskWork), job.iteration_cost);
     let for_cost = ((work << u8::from(job.reductions.len() > 0)) / cost).max(1).next_power_of_two();
-    let longest = LONGEST_LEAF / if job.plan.is_nested { 4 } else { 1 };
     let for_lines = streams.iter().filter(|stream| stream.is_store).filter_map(|stream| {
         let bytes = stream.stride.unsigned_abs();
         let size = LINE_BYTES >> bytes.trailing_zeros().min(LINE_BYTES.ilog2());
-        (size * bytes <= 64 * LINE_BYTES && size.saturating_mul(cost) <= longest).then_some(size)
+        (size * bytes <= 64 * LINE_BYTES && size.saturating_mul(cost) <= LONGEST_LEAF)
+            .then_some(size)
     });
     for_lines.fold(for_cost, u64::max)
 }
@@ -51,12 +57,11 @@ fn aligning_offset(builder: &Builder, address: Value, stride: i64, chunk: u64) -
 }
 
 /// The value that `value` has in the first iteration.
-fn first_value(builder: &Builder, job: &Job, copy: &mut Copy, value: Value) -> Value {
-    copy.get(value, &|copy, value| match job.of.defines(value) {
-        true => copy.recompute(builder, value, &|copy, value| match job.starts.get(&value) {
-            Some(&start) => start,
-            None => first_value(builder, job, copy, value),
-        }),
+fn first_value(builder: &Builder, job: &Job, known: &mut Copy, value: Value) -> Value {
+    let import = |known: &mut Copy, value| first_value(builder, job, known, value);
+    known.get(value, &|known, value| match job.of.defines(value) {
+        true if value.is_phi() => import(known, entry_value(value, job.of).expect("it is linear")),
+        true => known.recompute(builder, value, &import),
         false => value,
     })
 }
@@ -103,14 +108,17 @@ pub(super) fn launch(
     });
     let worker = write_worker(program, job, &inductions.collect::<Vec<_>>(), chunk);
 
-    let environment = job.write_environment(builder);
+    let environment = job.write_environment(builder, iterations);
     let set = |field, value| environment::set(builder, environment, field, value);
     set(Field::Worker, worker.value());
     set(Field::Chunk, builder.word(chunk));
     if let Some((address, stream)) = lead.filter(|_| options.uses(Technique::Hints)) {
+        // Tasks with one hint run one at a time, so only short ones can afford to share it.
+        let is_short = chunk.saturating_mul(job.iteration_cost) <= LONGEST_SHARING_HINT;
+        let scale = builder.word(if is_short { 1 } else { LINES_PER_HINT });
         let stride = builder.word(stream.stride as u64);
-        set(Field::HintBase, advance(builder, address, stride, back_to_zero));
-        set(Field::HintStride, stride);
+        set(Field::HintBase, builder.mul(advance(builder, address, stride, back_to_zero), scale));
+        set(Field::HintStride, builder.mul(stride, scale));
         remark.hint = Some(if stream.is_store {
             "the line that it stores to"
         } else {
@@ -235,5 +243,8 @@ fn write_worker(
         isa::free(&builder, invariants);
     }
     builder.ret_void();
+    // So that invariants which only some iterations use are still loaded only once.
+    let holder = if options.uses(Technique::Environments) { 2 } else { 3 };
+    worker.promise_readable(holder, job.environment.read_only_bytes(module));
     worker
 }

@@ -1,0 +1,75 @@
+//! Dissolves a local object into its fields when a loop writes to it, by inlining the last few calls
+//! that are given its address: typically a constructor and a destructor.
+//!
+//! In memory, a counter would share its line with fields that every task reads. Apart, it can be a
+//! cell and they can be invariants. Serial builds gain from this too, and get it.
+
+use indexmap::IndexSet;
+
+use crate::analysis::address::{base_and_offset, constant_offset};
+use crate::analysis::cfg::Cfg;
+use crate::llvm::{Builder, Function, Module, Opcode::*, Value};
+
+const PASSES: &str = "always-inline,function(sroa<modify-cfg>,early-cse<memssa>,\
+    instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),loop(indvars),\
+    instcombine<no-verify-fixpoint>,adce),globaldce";
+
+/// Each round can follow the object one call deeper.
+const ROUNDS: usize = 3;
+
+/// An object stays whole if dissolving it would inline more instructions than this.
+const MOST_INLINED: usize = 1000;
+
+pub fn dissolve(module: Module) {
+    for _ in 0..ROUNDS {
+        let calls: Vec<Value> =
+            module.definitions().into_iter().flat_map(calls_to_inline).collect();
+        if calls.is_empty() {
+            return;
+        }
+        calls.into_iter().for_each(|call| call.add_to_call("alwaysinline", 0));
+        module.run_passes(PASSES);
+    }
+}
+
+fn calls_to_inline(function: Function) -> Vec<Value> {
+    let is_object = |at: &Value| at.is(LLVMAlloca) && at.allocated_type().is_structure();
+    let cfg = std::cell::LazyCell::new(|| Cfg::new(function));
+    let objects = function.entry().instructions().into_iter().filter(is_object);
+    objects.filter_map(|object| calls_keeping_whole(object, &cfg)).flatten().collect()
+}
+
+/// `None` if inlining them would not dissolve the object, or not be worth it.
+fn calls_keeping_whole(object: Value, cfg: &Cfg) -> Option<Vec<Value>> {
+    let (mut pointers, mut calls) = (vec![object], Vec::new());
+    let mut merges = IndexSet::new();
+    let (mut is_contended, mut inlined) = (false, 0);
+    while let Some(pointer) = pointers.pop() {
+        for user in pointer.users().into_iter().filter(|user| cfg.reaches(user.parent())) {
+            if constant_offset(user).is_some() {
+                pointers.push(user);
+            } else if user.is_phi() {
+                merges.insert(user);
+            } else if user.is(LLVMStore) && user.operand(0) != pointer {
+                is_contended |= cfg.loop_of(user.parent()).is_some();
+            } else if !user.is(LLVMLoad) && user.intrinsic().is_none() {
+                let callee = user.callee().filter(|it| it.is_defined() && !it.has("noinline"))?;
+                inlined += callee.instructions().take(MOST_INLINED + 1).count();
+                calls.push(user);
+            }
+        }
+    }
+    if !is_contended || inlined > MOST_INLINED || calls.is_empty() {
+        return None;
+    }
+    // LLVM leaves phis that choose between equal addresses, and cannot see through them.
+    for merge in merges {
+        let place = base_and_offset(merge.operand(0));
+        if place.0 != object || merge.operands().into_iter().any(|it| base_and_offset(it) != place)
+        {
+            return None;
+        }
+        merge.replace_with(Builder::before(object.next()).offset(object, place.1 as u64));
+    }
+    Some(calls)
+}
