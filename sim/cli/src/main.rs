@@ -2,6 +2,7 @@
 
 mod commands;
 mod exit;
+mod explain_options;
 mod input;
 mod machine_options;
 mod output_file;
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{config, record, run};
+use commands::{config, inspect, record, run};
 
 /// Simulates a Swarm-style speculative multicore, cycle by cycle.
 #[derive(Debug, Parser)]
@@ -34,6 +35,7 @@ struct CommandLine {
 enum Command {
     Record(record::Options),
     Config(config::Options),
+    Inspect(inspect::Options),
 }
 
 fn main() -> ExitCode {
@@ -42,5 +44,6 @@ fn main() -> ExitCode {
         None => run::run(command_line.run),
         Some(Command::Record(options)) => record::run(options),
         Some(Command::Config(options)) => config::run(options),
+        Some(Command::Inspect(options)) => inspect::run(options),
     })
 }

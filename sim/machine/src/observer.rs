@@ -134,7 +134,12 @@ pub enum Culprit {
 pub enum Duty {
     Main,
     /// A whole execution that ended as an irrevocable one.
-    Irrevocable,
+    Irrevocable {
+        /// The part of its cycles that went on moving its children to memory.
+        spilling: Cycle,
+        /// The cycle limit stopped it.
+        truncated: bool,
+    },
     /// Recovering from the abort of the task that it was running.
     Flush,
     Spill,

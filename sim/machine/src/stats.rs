@@ -78,7 +78,7 @@ pub enum Stall {
 }
 
 /// What first aborted an execution.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Enum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AbortCause {
     /// It read a line that an earlier task then wrote.
@@ -108,7 +108,7 @@ pub enum AbortCause {
 }
 
 /// Why a speculative task had to wait until it was irrevocable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Enum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Exception {
     SystemCall,

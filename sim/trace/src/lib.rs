@@ -2,7 +2,7 @@
 //!
 //! [`record`] runs any workload and writes a binary trace. [`Trace`] opens one, or a JSON task graph,
 //! and [`Replay`] makes it a workload again. Both formats (`binary`, `graph`) hold the same `event`s;
-//! `docs/formats.md` specifies them.
+//! `docs/formats.md` specifies them. [`inspect`] measures the parallelism in those events.
 
 mod binary;
 mod cursor;
@@ -11,6 +11,7 @@ mod event;
 mod footprint;
 mod graph;
 mod index;
+pub mod inspect;
 mod record;
 mod replay;
 mod trace;

@@ -6,11 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use serde::Serialize;
+use swarmsim_explain::{Explanation, explain};
 use swarmsim_machine::workload::{TimedRegion, Workload};
-use swarmsim_machine::{Config, Ending, Outcome, RunOptions, Sample, Stats, simulate};
+use swarmsim_machine::{Config, Ending, Outcome, RunError, RunOptions, Sample, Stats, simulate};
 use swarmsim_trace::Replay;
 
 use crate::exit::{self, UsageError};
+use crate::explain_options::ExplainOptions;
 use crate::input::{Input, InputOptions};
 use crate::machine_options::Overrides;
 use crate::output_file::{OutputFile, cannot_write};
@@ -22,6 +24,7 @@ Examples:
   swarmsim --cores 64 workloads/traces/sssp.bin
   swarmsim --cores 256 --verify --stats run.json sssp -- grid:500
   swarmsim --config swarm --set queues.commit_queue_per_core=32 graph.json
+  swarmsim --explain --timeline timeline.json sssp -- grid:500
 
 Exit status: the program's own, or 128 + the signal if it faults; 2 for a usage error; 125 if the
 simulator fails.";
@@ -51,6 +54,8 @@ pub struct Options {
     stats: Option<PathBuf>,
     #[command(flatten)]
     input: InputOptions,
+    #[command(flatten)]
+    explain: ExplainOptions,
 }
 
 impl Options {
@@ -75,13 +80,16 @@ struct StatsFile<'a> {
 
 pub fn run(options: Options) -> anyhow::Result<u8> {
     let config = options.overrides.resolve(options.config.as_deref())?;
-    let inputs = options.config.as_deref().into_iter().chain([options.input.path()]);
+    let inputs =
+        Vec::from_iter(options.config.as_deref().into_iter().chain([options.input.path()]));
+    let explain_outputs = options.explain.create_outputs(&inputs, options.stats.as_deref())?;
     let stats_file =
         options.stats.as_deref().map(|name| OutputFile::create(name, inputs)).transpose()?;
 
-    let Outcome { ending, stats } = simulate_input(&options, &config)?;
-    let exit_status = exit::report_ending(&ending);
-    exit::tell(Summary { stats: &stats, verified: options.verify });
+    let explanation = simulate_input(&options, &config)?;
+    let Outcome { ending, stats } = &explanation.outcome;
+    let exit_status = exit::report_ending(ending);
+    exit::tell(Summary { stats, verified: options.verify });
 
     if let Some((output, name)) = stats_file.zip(options.stats.as_deref()) {
         let contents = StatsFile {
@@ -90,16 +98,17 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
             verified: options.verify,
             sample: options.sample(),
             exit_status,
-            stats: &stats,
+            stats,
             config: &config,
         };
         let json = serde_json::to_string_pretty(&contents)?;
         output.write(|mut file| writeln!(file, "{json}").with_context(|| cannot_write(name)))?;
     }
+    explain_outputs.write(&explanation)?;
     Ok(exit_status)
 }
 
-fn simulate_input(options: &Options, config: &Config) -> anyhow::Result<Outcome> {
+fn simulate_input(options: &Options, config: &Config) -> anyhow::Result<Explanation> {
     let input = options.input.load()?;
     let progress_line = ProgressLine::new();
     let run_options = RunOptions {
@@ -110,21 +119,36 @@ fn simulate_input(options: &Options, config: &Config) -> anyhow::Result<Outcome>
         on_progress: Some(&|progress| progress_line.show_run(progress)),
         ..RunOptions::default()
     };
-    let outcome = match input {
-        Input::Program(mut program) => simulate(config, &run_options, &mut *program),
+    let explanation = match input {
+        Input::Program(mut program) => {
+            simulate_workload(options, config, &run_options, &mut *program)
+        }
         Input::Trace(trace) => {
             let mut replay = Replay::new(&trace, options.verify);
             if run_options.sample.is_some() && replay.timed_region() != TimedRegion::Whole {
                 let cause = "--skip and --measure need a trace of a whole program, and this one holds only its timed region";
                 bail!(UsageError(cause.to_owned()));
             }
-            simulate(config, &run_options, &mut replay)
+            simulate_workload(options, config, &run_options, &mut replay)
         }
     }?;
+    let outcome = &explanation.outcome;
     if let (Some(sample), Ending::Exited(_)) = (run_options.sample, &outcome.ending) {
         check_window(sample, &outcome.stats)?;
     }
-    Ok(outcome)
+    Ok(explanation)
+}
+
+fn simulate_workload(
+    options: &Options,
+    config: &Config,
+    run_options: &RunOptions<'_>,
+    workload: &mut impl Workload,
+) -> Result<Explanation, RunError> {
+    match options.explain.wanted() {
+        Some(wanted) => explain(config, run_options, workload, wanted),
+        None => simulate(config, run_options, workload).map(Explanation::from),
+    }
 }
 
 /// A window that the program did not fill would pass for a fast run.

@@ -1,5 +1,8 @@
 //! A run's statistics, for a person to read. Rows that would be zero are left out.
 
+mod inspection;
+mod profile;
+mod source;
 mod table;
 
 use std::cmp::Reverse;
@@ -7,9 +10,12 @@ use std::fmt;
 
 use indicatif::HumanCount;
 use serde::Serialize;
+use swarmsim_explain::label;
 use swarmsim_machine::Stats;
 use swarmsim_machine::stats::{FunctionStats, Work};
 
+pub use inspection::InspectionSummary;
+pub use profile::ProfileSummary;
 use table::Table;
 
 const MOST_FUNCTIONS: usize = 10;
@@ -148,11 +154,6 @@ fn shares(
 ) -> impl Iterator<Item = [String; 3]> {
     let nonzero = rows.into_iter().filter(|&(_, part)| part > 0);
     nonzero.map(move |(name, part)| [name, count(part), percent(part, total)])
-}
-
-/// The key that `--stats` uses, as words.
-fn label(key: impl Serialize) -> String {
-    serde_json::to_string(&key).unwrap_or_default().trim_matches('"').replace('_', " ")
 }
 
 /// A name from the input, cut to fit and unable to command the terminal.

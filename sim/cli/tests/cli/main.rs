@@ -1,9 +1,13 @@
 //! The `swarmsim` binary, run as a user would run it.
 
+mod blame;
 mod errors;
 mod files;
+mod inspect;
 mod running;
+mod timeline;
 mod traces;
+mod tutorial;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -41,6 +45,18 @@ impl Folder {
         let arguments = flags.into_iter().chain([folder.path(name), source]);
         assert!(t4cc::run(t4cc::Language::C, arguments).unwrap().success());
         folder
+    }
+
+    /// Arguments that are not options name files in the folder.
+    fn compile(&self, language: t4cc::Language, arguments: &str) {
+        let in_folder =
+            |word: &str| if word.starts_with('-') { word.into() } else { self.path(word) };
+        let arguments = "-Wall -Wextra -Werror".split(' ').chain(arguments.split(' '));
+        assert!(t4cc::run(language, arguments.map(in_folder)).unwrap().success());
+    }
+
+    fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -89,7 +105,7 @@ impl Folder {
     #[track_caller]
     fn stats(&self, arguments: &str) -> Value {
         self.expect(&format!("--stats stats.json {arguments}"), 0, "cycles on");
-        let mut stats: Value = serde_json::from_slice(&self.read("stats.json")).unwrap();
+        let mut stats = self.json("stats.json");
         assert!(stats.as_object_mut().unwrap().remove("host").unwrap()["seconds"].is_f64());
         stats
     }

@@ -218,7 +218,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.end_stall(core);
         let (id, core) = (core.index(), &mut self.cores[core]);
         let work = core.take_work(self.wheel.now());
-        let activity = core.activity;
+        let (activity, overflow_cycles) = (core.activity, core.overflow_cycles);
         match activity {
             Activity::Main => self.ledger.commit(None, work),
             Activity::Irrevocable => {
@@ -239,13 +239,16 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 unreachable!("tiles and commit-queue entries account for these")
             }
         }
-        self.note(|_| {
+        self.note(|machine| {
             let duty = match activity {
                 Activity::Main => Duty::Main,
                 Activity::Flushing => Duty::Flush,
                 Activity::Spiller { .. } => Duty::Spill,
                 Activity::Requeuer { .. } => Duty::Requeue,
-                _ => Duty::Irrevocable,
+                _ => Duty::Irrevocable {
+                    spilling: overflow_cycles.min(work.cycles),
+                    truncated: machine.ledger.stats.truncated,
+                },
             };
             Detail::Charged { core: id, duty, cycles: work.cycles }
         });

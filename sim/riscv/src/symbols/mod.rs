@@ -17,6 +17,8 @@ use self::unwind::UnwindRule;
 /// How many frames of libraries may lie between an allocation and the program.
 const DEEPEST_LIBRARY_CALL: usize = 32;
 
+const LONGEST_LINELESS_BYTES: u64 = 256;
+
 type Lines = addr2line::Context<gimli::EndianArcSlice<gimli::LittleEndian>>;
 
 struct Symbol {
@@ -61,8 +63,21 @@ impl Symbols {
         }
     }
 
-    /// Code that was inlined from a library's header counts as the line that called it.
+    /// An instruction that has no line, such as one moved out of a loop, takes the next one's.
     pub fn source_location(&self, address: u64) -> Option<SourceLocation> {
+        let own = self.exact_location(address)?;
+        if own.file.is_none() {
+            return Some(own);
+        }
+        let start = |address| self.function(address).map(|(_, offset)| address - offset);
+        let onward = (address..address.saturating_add(LONGEST_LINELESS_BYTES)).step_by(2);
+        let lined = (onward.take_while(|&next| start(next) == start(address)))
+            .find_map(|next| self.exact_location(next).filter(|location| location.line.is_some()));
+        lined.or(Some(own))
+    }
+
+    /// Code that was inlined from a library's header counts as the line that called it.
+    fn exact_location(&self, address: u64) -> Option<SourceLocation> {
         let frames = self.inlined_frames(address);
         let own = frames.iter().find(|frame| !library::holds_source(frame));
         let unlined = || SourceLocation { function: self.name(address), file: None, line: None };

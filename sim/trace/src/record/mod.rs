@@ -5,6 +5,7 @@
 
 mod path;
 mod places;
+mod sink;
 
 use std::io::Write;
 use std::ops::Range;
@@ -19,6 +20,7 @@ use swarmsim_machine::{Config, Ending, run_untimed};
 
 use self::path::PathTracer;
 use self::places::Places;
+pub use self::sink::{Origin, Sink};
 use crate::binary::Writer;
 use crate::error::TraceError;
 use crate::event::{
@@ -39,11 +41,24 @@ pub fn record<W: Workload>(
     out: impl Write,
     on_progress: &dyn Fn(u64),
 ) -> Result<Ending, TraceError> {
+    let mut writer = Writer::new(out)?;
+    let (ending, tables) = follow(config, workload, &mut writer, on_progress)?;
+    writer.finish(&tables)?;
+    Ok(ending)
+}
+
+/// As [`record`], but hands the events to `sink`.
+pub fn follow<W: Workload>(
+    config: &Config,
+    workload: &mut W,
+    sink: &mut dyn Sink,
+    on_progress: &dyn Fn(u64),
+) -> Result<(Ending, Tables), TraceError> {
     let mut recorder = Recorder {
         places: Places::new(workload.layout()),
         region: workload.timed_region(),
         workload,
-        writer: Writer::new(out)?,
+        sink,
         error: None,
         tracer: PathTracer::default(),
         functions: HashMap::new(),
@@ -60,8 +75,8 @@ pub fn record<W: Workload>(
         return Err(error);
     }
     let ending = outcome?.ending;
-    recorder.finish(config.cores, &ending)?;
-    Ok(ending)
+    let tables = recorder.finish(config.cores, &ending)?;
+    Ok((ending, tables))
 }
 
 /// A task's arguments, and its number in the trace.
@@ -82,9 +97,9 @@ fn with_arguments<Old, New>(task: &TaskDescriptor<Old>, arguments: New) -> TaskD
     TaskDescriptor { function, timestamp, hint, arguments, argument_count, flags }
 }
 
-struct Recorder<'a, W, Out> {
+struct Recorder<'a, W> {
     workload: &'a mut W,
-    writer: Writer<Out>,
+    sink: &'a mut dyn Sink,
     /// Once set, it stops the run at the next step.
     error: Option<TraceError>,
     tracer: PathTracer,
@@ -109,9 +124,10 @@ struct Recorder<'a, W, Out> {
 struct LastStep {
     step: Step,
     timed: bool,
+    instruction: Option<u64>,
 }
 
-impl<W: Workload, Out: Write> Recorder<'_, W, Out> {
+impl<W: Workload> Recorder<'_, W> {
     fn is_timed(&self) -> bool {
         match self.region {
             TimedRegion::Marked => self.marked,
@@ -122,12 +138,14 @@ impl<W: Workload, Out: Write> Recorder<'_, W, Out> {
 
     #[inline]
     fn write_last_step(&mut self, reply: u64) {
-        let Some(LastStep { step, timed }) = self.last_step.take() else { return };
+        let Some(LastStep { step, timed, instruction }) = self.last_step.take() else { return };
         let action = self.action_of(step.op, reply, timed);
         if timed || belongs_to_skeleton(&action) {
             let event =
                 Event { instructions: if timed { step.instructions.into() } else { 1 }, action };
-            if let Err(error) = self.writer.write(self.owner, &event, &self.tracer.path) {
+            let (owner, path) = (self.owner, &self.tracer.path);
+            let origin = Origin { owner, is_timed: timed, instruction, path };
+            if let Err(error) = self.sink.write(&event, origin) {
                 self.error.get_or_insert(error);
             }
         }
@@ -152,7 +170,7 @@ impl<W: Workload, Out: Write> Recorder<'_, W, Out> {
             Op::Undeepen => Action::Undeepen,
             Op::Allocate { bytes, alignment } => {
                 if timed && reply != 0 {
-                    self.places.allocated(self.writer.counts().allocations, reply, bytes);
+                    self.places.allocated(self.sink.counts().allocations, reply, bytes);
                 }
                 Action::Allocate { bytes, alignment }
             }
@@ -167,7 +185,7 @@ impl<W: Workload, Out: Write> Recorder<'_, W, Out> {
         }
     }
 
-    fn finish(mut self, cores: usize, ending: &Ending) -> Result<(), TraceError> {
+    fn finish(mut self, cores: usize, ending: &Ending) -> Result<Tables, TraceError> {
         // If the machine refused the last op, the trace has the fault in its place.
         if let (Ending::Faulted { fault, .. }, Some(last)) = (ending, &mut self.last_step)
             && !matches!(last.step.op, Op::Effect(_))
@@ -185,7 +203,7 @@ impl<W: Workload, Out: Write> Recorder<'_, W, Out> {
             functions[number as usize] = self.workload.function_name(function);
         }
         let blocks = self.tracer.used.iter().map(|&id| self.workload.block(id).clone()).collect();
-        self.writer.finish(&Tables { cores, region: self.region, functions, blocks })
+        Ok(Tables { cores, region: self.region, functions, blocks })
     }
 
     fn function_number(&mut self, function: u64) -> u32 {
@@ -210,7 +228,7 @@ fn belongs_to_skeleton(action: &Action) -> bool {
     }
 }
 
-impl<W: Workload, Out: Write> Workload for Recorder<'_, W, Out> {
+impl<W: Workload> Workload for Recorder<'_, W> {
     type Arguments = Numbered<W::Arguments>;
     type Memory = W::Memory;
 
@@ -251,7 +269,8 @@ impl<W: Workload, Out: Write> Workload for Recorder<'_, W, Out> {
         } else {
             self.workload.advance_untimed(thread, reply)
         };
-        self.last_step = Some(LastStep { step, timed });
+        let instruction = self.workload.requesting_instruction(thread);
+        self.last_step = Some(LastStep { step, timed, instruction });
 
         let reports = self.instructions / REPORT_INSTRUCTIONS;
         self.instructions += u64::from(step.instructions);
@@ -280,7 +299,7 @@ impl<W: Workload, Out: Write> Workload for Recorder<'_, W, Out> {
             flags,
             argument_count: child.argument_count.min(MAX_TASK_ARGUMENTS as u8),
         }));
-        let number = self.writer.counts().tasks;
+        let number = self.sink.counts().tasks;
         with_arguments(&child, Numbered { arguments: child.arguments, number })
     }
 
