@@ -11,17 +11,14 @@ struct loop {
     void* block_to_free; // Null if the loop's continuation frees it.
     void (*worker)(uint64_t first, uint64_t end, const struct loop* shared, void* invariants);
     uint64_t chunk; // A power of two. Each worker's iterations end at a multiple of it.
-    uint64_t hint_base;
-    uint64_t hint_stride;   // Zero if workers may go anywhere.
+    // Iteration i's hint is (base + i * stride) >> shift.
+    uint64_t hint_base, hint_stride, hint_shift;
+    uint64_t flags;
     uint64_t may_overshoot; // Whether an iteration may leave before the last.
     uint64_t copied_bytes;  // Unless zero, each worker gets a copy of the invariants.
 };
 
 enum { FAN_OUT = SWARM_MAX_CHILDREN, GROUP = 4, CHAINS_PER_CORE = 2 };
-
-// Loops over one array may have chunks of different sizes. A hint covers several, so that each part
-// of the array stays on one tile from loop to loop.
-enum { HINT_BYTES = 8 * SWARM_CACHE_LINE };
 
 static void release(uint64_t timestamp, void* block) {
     (void)timestamp;
@@ -43,14 +40,16 @@ static uint64_t next_boundary(uint64_t at, uint64_t span, uint64_t end) {
     return next < end ? next : end;
 }
 
+static uint64_t hint(const struct loop* loop, uint64_t at) {
+    return (loop->hint_base + at * loop->hint_stride) >> loop->hint_shift;
+}
+
 static __attribute__((noinline)) void spawn_with_copies(uint64_t at, uint64_t end,
                                                         const struct loop* loop) {
     for (uint64_t next; at < end; at = next) {
         next = next_boundary(at, loop->chunk, end);
         void* copy = memcpy(swarm_allocate(loop->copied_bytes, 0), loop, loop->copied_bytes);
-        uint64_t hint = (loop->hint_base + at * loop->hint_stride) / HINT_BYTES;
-        uint64_t flags = loop->hint_stride != 0 ? SWARM_NOFLAGS : SWARM_NOHINT;
-        swarm_enqueue(loop->worker, at, hint, flags, next, loop, copy);
+        swarm_enqueue(loop->worker, at, hint(loop, at), loop->flags, next, loop, copy);
     }
 }
 
@@ -59,18 +58,11 @@ static inline __attribute__((always_inline)) void spawn_workers(uint64_t at, uin
     const struct loop known = *loop;
     if (known.copied_bytes != 0) {
         spawn_with_copies(at, end, loop);
-    } else if (known.hint_stride == 0) {
-        for (uint64_t next; at < end; at = next) {
-            next = next_boundary(at, known.chunk, end);
-            swarm_enqueue(known.worker, at, 0, SWARM_NOHINT, next, loop);
-        }
-    } else {
-        for (uint64_t next; at < end; at = next) {
-            next = next_boundary(at, known.chunk, end);
-            uint64_t hint = (known.hint_base + at * known.hint_stride) / HINT_BYTES;
-            swarm_enqueue(known.worker, at, hint, SWARM_NOFLAGS, next, loop);
-        }
+        return;
     }
+    for (uint64_t next = (at | (known.chunk - 1)) + 1; next < end; at = next, next += known.chunk)
+        swarm_enqueue(known.worker, at, hint(&known, at), known.flags, next, loop);
+    swarm_enqueue(known.worker, at, hint(&known, at), known.flags, end, loop);
 }
 
 // Gives each child `span` iterations.

@@ -26,6 +26,7 @@ pub enum Technique {
     Coarsen,
     Reductions,
     Cells,
+    Scatter,
     Dissolve,
     Environments,
     RegisterArguments,
@@ -34,7 +35,7 @@ pub enum Technique {
     Annotations,
 }
 
-const TECHNIQUES: [(&str, Technique); 16] = [
+const TECHNIQUES: [(&str, Technique); 17] = [
     ("calls", Technique::Calls),
     ("indirect-calls", Technique::IndirectCalls),
     ("recursion-cutoff", Technique::RecursionCutoff),
@@ -45,6 +46,7 @@ const TECHNIQUES: [(&str, Technique); 16] = [
     ("coarsen", Technique::Coarsen),
     ("reductions", Technique::Reductions),
     ("cells", Technique::Cells),
+    ("scatter", Technique::Scatter),
     ("dissolve", Technique::Dissolve),
     ("environments", Technique::Environments),
     ("register-arguments", Technique::RegisterArguments),

@@ -45,6 +45,8 @@ pub struct Plan {
     pub dead_ends: IndexSet<Block>,
     /// Whether an iteration has parallel work of its own.
     pub is_nested: bool,
+    /// Whether it holds a `T4_TASK`.
+    pub has_chosen_tasks: bool,
 }
 
 #[derive(Debug)]
@@ -209,7 +211,8 @@ impl Judge<'_> {
         let dead_ends = dead_ends(of, count);
         let private = self.private_variables(&dead_ends);
         let has_sites = is_nested || worth > Worth::Nothing || options.split_all;
-        let is_forced = options.split_all || of.instructions().any(|at| calls(at, TASK_BEGIN));
+        let has_chosen_tasks = of.instructions().any(|at| calls(at, TASK_BEGIN));
+        let is_forced = options.split_all || has_chosen_tasks;
         let conflicts = !is_forced && conflicts::are_likely(of, self.cfg, &private, self.summaries);
         if conflicts && !has_sites {
             return Err(Obstacle::SharedWrite);
@@ -248,7 +251,7 @@ impl Judge<'_> {
         } else {
             return Err(obstacle);
         };
-        Ok(Plan { form, carried, private, dead_ends, is_nested })
+        Ok(Plan { form, carried, private, dead_ends, is_nested, has_chosen_tasks })
     }
 
     fn spawner_chain(&self, carried: &[(Value, Carried)], private: &[Value]) -> Option<Form> {

@@ -45,24 +45,24 @@ pub fn apply(module: Module, options: &Options, will_parallelise: bool) {
         for test in function.instructions().filter(is_test).collect::<Vec<_>>() {
             if is_on && test.parent().terminator().condition().is_some() {
                 tasks += 1;
-                mark_statement(test.parent().successors()[1], module.word(tasks), test);
+                mark_statement(test.parent().successors()[1], tasks, test);
             }
             edit::replace_call(test, test.ty().zero());
         }
     }
 }
 
-fn write_marker(builder: &Builder, name: &str, task: Value, place: Value) {
-    let marker = builder.call_named(name, builder.module.void(), &[task]);
-    marker.copy_place(place);
+pub fn write_marker(builder: &Builder, name: &str, task: u64) -> Value {
+    let marker = builder.call_named(name, builder.module.void(), &[builder.word(task)]);
     let callee = marker.callee().expect("it was named");
     // Being convergent keeps it from being duplicated on to several paths.
     ["nounwind", "willreturn", "convergent", "nomerge"].into_iter().for_each(|it| callee.add(it));
     callee.set_attribute("memory", NO_PROGRAM_MEMORY);
+    marker
 }
 
 /// Marks the statement that begins at `first`, and makes all the ways out of it pass one place.
-fn mark_statement(first: Block, task: Value, place: Value) {
+fn mark_statement(first: Block, task: u64, place: Value) {
     let cfg = Cfg::new(first.function());
     if !cfg.reaches(first) {
         return;
@@ -75,10 +75,10 @@ fn mark_statement(first: Block, task: Value, place: Value) {
     let ways_out: IndexSet<(Block, Block)> = edges.filter(is_way_out).collect();
     let Some(&(_, usual)) = ways_out.last() else { return };
 
-    write_marker(&Builder::before(first.start()), TASK_BEGIN, task, place);
+    write_marker(&Builder::before(first.start()), TASK_BEGIN, task).copy_place(place);
     let end = Builder::at_end(first.function().add_block());
-    let way = end.phi(task.ty(), &[]);
-    write_marker(&end, TASK_END, task, place);
+    let way = end.phi(end.module.integer(64), &[]);
+    write_marker(&end, TASK_END, task).copy_place(place);
     let mut targets = IndexSet::from([usual]);
     for (from, to) in ways_out {
         let edge = Builder::at_end(end.new_block());

@@ -85,6 +85,14 @@ impl Statement {
         pointer.users().into_iter().all(stays)
     }
 
+    /// Moves an instruction, and those in the statement that it is computed from, in front of it.
+    fn hoist(&self, value: Value) {
+        if self.defines(value) {
+            value.operands().into_iter().for_each(|operand| self.hoist(operand));
+            Builder::before(self.before.terminator().previous().expect("it is marked")).take(value);
+        }
+    }
+
     /// What the task must be given. It computes the rest again.
     fn arguments(&self, own_variables: &IndexSet<Value>) -> Vec<Value> {
         let (mut needed, mut arguments, mut next) = (edit::inputs(&self.blocks), Vec::new(), 0);
@@ -125,7 +133,13 @@ impl Statement {
         shared.into_iter().for_each(frame::prolong);
 
         let is_output = |value: &Value| value.users().into_iter().any(|user| !self.defines(user));
-        let outputs: Vec<Value> = self.instructions().filter(is_output).collect();
+        // The parent need not wait for what it can compute itself.
+        let is_known = |value: Value| !self.defines(value);
+        let (computable, outputs): (Vec<Value>, Vec<Value>) =
+            self.instructions().filter(is_output).partition(|&it| is_computable(it, &is_known, 4));
+        for output in computable {
+            self.hoist(output);
+        }
         let result = module.structure(&edit::types(&outputs));
         let arguments = self.arguments(&own);
         let parameters = [edit::types(&arguments), vec![module.pointer(); outputs.len().min(1)]];

@@ -23,7 +23,7 @@ const SERIAL: &str = "serial";
 pub struct Remark {
     #[serde(flatten)]
     pub place: Place,
-    /// `loop`, `call` or `T4_TASK`.
+    /// `loop`, `call` or `statement`.
     pub kind: &'static str,
     pub callee: Option<String>,
     pub form: &'static str,
@@ -70,7 +70,7 @@ impl Remark {
     }
 
     pub fn on_task(marker: Value) -> Self {
-        Self { place: marker.place().unwrap_or_default(), kind: "T4_TASK", ..Self::default() }
+        Self { place: marker.place().unwrap_or_default(), kind: "statement", ..Self::default() }
     }
 
     pub fn with_form(self, form: &'static str) -> Self {

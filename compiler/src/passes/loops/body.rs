@@ -85,6 +85,7 @@ impl<'a> Writer<'a> {
         let blocks: Vec<Block> = of.blocks.iter().chain(&job.plan.dead_ends).copied().collect();
         copy.add_blocks(&blocks, function, import);
         builder.jump(copy.blocks[&of.header]);
+        job.scatter.into_iter().for_each(|scatter| scatter.mark(&copy));
         for partial in reductions.all.iter().flat_map(|(_, it)| it.partials.iter().skip(1)) {
             copy.values[partial].allow_overflow();
         }

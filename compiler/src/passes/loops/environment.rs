@@ -20,6 +20,8 @@ pub enum Field {
     Chunk,
     HintBase,
     HintStride,
+    HintShift,
+    Flags,
     MayOvershoot,
     CopiedBytes,
 }

@@ -3,6 +3,7 @@
 
 use hashbrown::HashMap;
 use indexmap::IndexSet;
+use swarmsim_abi::instruction::Service;
 
 use super::Job;
 use super::environment::{Environment, exit_number};
@@ -71,6 +72,11 @@ impl Exits {
         let Some(usual) = self.foreseen.map(|edge| edge.1).or(self.blocks.last().copied()) else {
             return builder.unreachable();
         };
+        // A cell that has tasks of its own changes all the time. Whatever started from one of its
+        // passing values would be aborted, and would get in the loop's way until then.
+        if self.are_awaited && !job.cells.is_empty() && job.plan.has_chosen_tasks {
+            isa::request(builder, Service::Serialize, builder.word(0));
+        }
         let number = self.are_read.then(|| exit_number(builder, environment));
         number.filter(|_| self.are_awaited).into_iter().for_each(|it| isa::wait_for(builder, it));
         let totals = job.reductions.add_up(builder, &job.starts);

@@ -9,6 +9,7 @@ mod chain;
 mod environment;
 mod exits;
 mod reductions;
+mod scatter;
 mod tree;
 mod trip_count;
 
@@ -22,11 +23,12 @@ use crate::analysis::plan::{Form, Plan, Verdict, judge_loops};
 use crate::edit;
 use crate::isa;
 use crate::llvm::{Block, Builder, Function, Predicate, Value};
-use crate::options::Limit;
+use crate::options::{Limit, Technique};
 use crate::report::{Obstacle, Remark};
 use environment::Environment;
 use exits::Exits;
 use reductions::Reductions;
+use scatter::Scatter;
 
 /// Setting up and adding up a reduction costs several times what a plain loop's start does.
 const REDUCTION_PENALTY: u64 = 6;
@@ -45,6 +47,7 @@ struct Job<'a> {
     environment: Environment,
     exits: Exits,
     reductions: Reductions<'a>,
+    scatter: Option<Scatter>,
 }
 
 pub fn replace_all(program: &mut Program, function: Function, home: Home) {
@@ -54,7 +57,7 @@ pub fn replace_all(program: &mut Program, function: Function, home: Home) {
     while let Some(index) = pending.pop() {
         let (of, verdict) = (&cfg.loops[index], &verdicts[index]);
         match verdict.plan {
-            Ok(ref plan) => replace(program, of, plan, verdict),
+            Ok(ref plan) => replace(program, &cfg, of, plan, verdict),
             Err(obstacle) => {
                 program.report.add(Remark::on_loop(of).with_obstacle(obstacle));
                 if home == Home::MainThread && obstacle != Obstacle::Annotated {
@@ -73,7 +76,7 @@ fn prolong_shared_variables(of: &Loop, plan: &Plan) {
     variables.into_iter().filter(|it| !plan.private.contains(it)).for_each(frame::prolong);
 }
 
-fn replace(program: &mut Program, of: &Loop, plan: &Plan, verdict: &Verdict) {
+fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &Verdict) {
     let (options, parent) = (program.options, of.header.function());
     let (preheader, latch) = (of.preheader(), of.latch());
     prolong_shared_variables(of, plan);
@@ -95,8 +98,21 @@ fn replace(program: &mut Program, of: &Loop, plan: &Plan, verdict: &Verdict) {
     let cells = plan.carried.iter().filter(|(_, kind)| matches!(kind, Carried::Cell));
     let cells = cells.map(|&(phi, _)| (phi, environment.reserve_line())).collect();
     let iteration_cost = verdict.iteration_cost;
-    let job =
-        Job { of, plan, iteration_cost, parent, starts, cells, environment, exits, reductions };
+    let may_scatter =
+        options.uses(Technique::Scatter) && !exits.may_overshoot && reductions.len() == 0;
+    let scatter = may_scatter.then(|| Scatter::find(of, plan, cfg, iteration_cost)).flatten();
+    let job = Job {
+        of,
+        plan,
+        iteration_cost,
+        parent,
+        starts,
+        cells,
+        environment,
+        exits,
+        reductions,
+        scatter,
+    };
 
     let mut remark = Remark::on_loop(of);
     (remark.reductions, remark.cells) = (job.reductions.len(), job.cells.len());

@@ -11,7 +11,6 @@ use super::environment::{self, Field, exit_number};
 use super::{Job, trip_count};
 use crate::analysis::address::{Stream, entry_value, streams};
 use crate::analysis::carried::Carried;
-use crate::analysis::effects::{TASK_BEGIN, calls};
 use crate::edit::Copy;
 use crate::isa::{self, Hint};
 use crate::llvm::{Builder, Function, Opcode::*, Predicate::*, Value};
@@ -23,14 +22,15 @@ use crate::report::Remark;
 /// An iteration with no parallel work of its own is left whole, up to this many instructions.
 const LONGEST_LEAF: u64 = 8192;
 
-/// As in `runtime/loops.c`.
-const LINES_PER_HINT: u64 = 8;
+/// Loops over one array may have chunks of different sizes. If they are short, a hint covers this
+/// much, so that each part of the array stays on one tile from loop to loop.
+const HINT_BYTES: u64 = 8 * LINE_BYTES;
 const LONGEST_SHARING_HINT: u64 = 512;
 
 /// How many iterations a worker runs: enough to repay a task, and to write only whole lines.
 fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
     // A chosen task ends its worker, and the rest of a chunk would only wait for that.
-    if !options.uses(Technique::Coarsen) || job.of.instructions().any(|at| calls(at, TASK_BEGIN)) {
+    if !options.uses(Technique::Coarsen) || job.plan.has_chosen_tasks || job.scatter.is_some() {
         return 1;
     }
     let (work, cost) = (options.limit(Limit::TaskWork), job.iteration_cost);
@@ -112,19 +112,23 @@ pub(super) fn launch(
     let set = |field, value| environment::set(builder, environment, field, value);
     set(Field::Worker, worker.value());
     set(Field::Chunk, builder.word(chunk));
+    let mut flags = EnqueueFlags::NOHINT;
     if let Some((address, stream)) = lead.filter(|_| options.uses(Technique::Hints)) {
-        // Tasks with one hint run one at a time, so only short ones can afford to share it.
-        let is_short = chunk.saturating_mul(job.iteration_cost) <= LONGEST_SHARING_HINT;
-        let scale = builder.word(if is_short { 1 } else { LINES_PER_HINT });
+        let shares = chunk.saturating_mul(job.iteration_cost) <= LONGEST_SHARING_HINT
+            && chunk * stream.stride.unsigned_abs() >= LINE_BYTES;
         let stride = builder.word(stream.stride as u64);
-        set(Field::HintBase, builder.mul(advance(builder, address, stride, back_to_zero), scale));
-        set(Field::HintStride, builder.mul(stride, scale));
-        remark.hint = Some(if stream.is_store {
-            "the line that it stores to"
-        } else {
-            "the line that it loads"
-        });
+        set(Field::HintBase, advance(builder, address, stride, back_to_zero));
+        set(Field::HintStride, stride);
+        set(
+            Field::HintShift,
+            builder.word(if shares { HINT_BYTES } else { LINE_BYTES }.ilog2().into()),
+        );
+        (flags, remark.hint) = match stream.is_store {
+            true => (EnqueueFlags::empty(), Some("the line that it stores to")),
+            false => (EnqueueFlags::NONSERIALHINT, Some("the line that it loads")),
+        };
     }
+    set(Field::Flags, builder.word(flags.bits().into()));
     if job.exits.may_overshoot {
         set(Field::MayOvershoot, builder.word(1));
     }
@@ -183,7 +187,7 @@ fn write_worker(
 ) -> Function {
     let (module, options) = (program.module, program.options);
     let is_long = job.iteration_cost > LONGEST_LEAF;
-    let is_leaf = !job.plan.is_nested && !is_long;
+    let is_leaf = !job.plan.is_nested && !is_long && job.scatter.is_none();
     let body = write_body(program, job, inductions, is_leaf);
 
     let (word, pointer) = (module.integer(64), module.pointer());
