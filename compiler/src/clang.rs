@@ -2,8 +2,9 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 
 use crate::{Error, Language};
 
@@ -45,7 +46,29 @@ pub fn output(command: &mut Command) -> Result<Output, Error> {
     command.stdin(Stdio::null()).output().map_err(cannot_start)
 }
 
-/// Asks clang for its plan, since only clang knows which of its options take values.
+/// The commands that clang would run.
+#[derive(Debug)]
+pub struct Plan {
+    pub jobs: Vec<Vec<OsString>>,
+    /// Its warnings and errors about the command line.
+    pub messages: String,
+    pub status: ExitStatus,
+}
+
+pub fn plan(command: &mut Command) -> Result<Plan, Error> {
+    let Output { status, stderr, .. } = output(command.arg("-###"))?;
+    let mut plan = Plan { jobs: Vec::new(), messages: String::new(), status };
+    for line in stderr.split_inclusive(|&byte| byte == b'\n') {
+        if let Some(words) = line.starts_with(b" \"").then(|| shlex::bytes::split(line)).flatten() {
+            plan.jobs.push(words.into_iter().map(OsString::from_vec).collect());
+        } else if line.starts_with(b"clang") {
+            plan.messages += &String::from_utf8_lossy(line);
+        }
+    }
+    Ok(plan)
+}
+
+/// Asks clang for its phases, since only clang knows which of its options take values.
 pub fn product(language: Language, arguments: &[OsString]) -> Result<Product, Error> {
     let plan =
         output(command(language).arg("-ccc-print-phases").args(arguments).arg("-fno-lto"))?.stderr;

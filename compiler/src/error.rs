@@ -1,7 +1,7 @@
 //! Why the driver could not do its job.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A failure of the toolchain, as opposed to a fault in the program being compiled.
 #[derive(Debug, thiserror::Error)]
@@ -28,4 +28,8 @@ pub enum Error {
     Backend(String),
     #[error("t4cc has a bug; please report it, and use -fno-t4 or T4_SERIAL meanwhile:\n{0}")]
     Internal(String),
+}
+
+pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    std::fs::write(path, contents).map_err(|source| Error::File { path: path.to_owned(), source })
 }

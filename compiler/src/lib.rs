@@ -9,6 +9,7 @@ mod error;
 mod isa;
 mod link;
 mod llvm;
+mod objects;
 mod options;
 mod passes;
 mod report;
@@ -63,10 +64,11 @@ pub fn run(
     let flags = Flags::take_from(&mut arguments)?;
     let product = clang::product(language, &arguments)?;
     let mut command = command(language, product, &arguments, &flags)?;
-    if product == Product::Program && !arguments.iter().any(|argument| argument == "-###") {
-        link::program(command, &flags)
-    } else {
-        command.status().map_err(clang::cannot_start)
+    let is_dry_run = arguments.iter().any(|argument| argument == "-###");
+    match product {
+        Product::Program if !is_dry_run => link::program(command, &flags),
+        Product::Objects if !is_dry_run => objects::compile(command),
+        _ => command.status().map_err(clang::cannot_start),
     }
 }
 
@@ -88,6 +90,9 @@ fn command(
     if matches!(product, Product::Program | Product::OtherLink) {
         clang::check_linker()?;
         command.arg("-fuse-ld=lld");
+    }
+    if product == Product::OtherLink {
+        command.args(["-Xlinker", objects::READ_BITCODE]);
     }
     if product == Product::Program {
         // First, so that the allocator is defined before any `-lc` can supply glibc's.

@@ -87,6 +87,8 @@ pub struct Options {
     pub split_all: bool,
     pub chains_only: bool,
     pub heartbeats: bool,
+    /// Whether any file was compiled with `-g`.
+    pub has_line_tables: bool,
     /// The highest `-O` level of any file, from 0 to 3.
     pub level: u8,
     /// Where reports go; standard error if there is no path.
@@ -108,6 +110,7 @@ impl Flags {
     /// Checks and removes t4cc's flags, and notes those of clang's that steer optimisation.
     pub fn take_from(arguments: &mut Vec<OsString>) -> Result<Self, Error> {
         let (mut flags, mut level, mut previous) = (Vec::new(), None, String::new());
+        let mut debugging = None;
         arguments.retain(|argument| {
             let text = argument.to_string_lossy().into_owned();
             let owner = std::mem::replace(&mut previous, text.clone());
@@ -117,12 +120,14 @@ impl Flags {
                 flags.push(format!("-mllvm={text}"));
             } else if is_ours {
                 flags.push(text);
+            } else if !is_value && text.starts_with("-g") && !text.starts_with("-gno") {
+                debugging = (text != "-g0").then(|| "-g".to_owned());
             } else if !is_value && text.starts_with("-O") {
                 level = Some(text);
             }
             !is_ours
         });
-        flags.extend(level);
+        flags.extend(level.into_iter().chain(debugging));
         Options::default().apply(&flags)?;
         Ok(Self(flags))
     }
@@ -187,6 +192,7 @@ impl Options {
             ("-ft4-dot", Some(path)) => self.dot = Some(path.into()),
             ("-ft4-ir", Some(path)) => self.ir = Some(path.into()),
             ("-mllvm", Some(flag)) => _ = self.llvm_flags.insert(flag.to_owned()),
+            ("-g", None) => self.has_line_tables = true,
             ("-O0", None) => {}
             ("-O" | "-O1" | "-Og", None) => self.level = self.level.max(1),
             ("-O2" | "-Os" | "-Oz", None) => self.level = self.level.max(2),

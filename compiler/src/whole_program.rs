@@ -6,9 +6,10 @@
 use std::fs;
 use std::path::Path;
 
+use crate::error::write_file;
 use crate::llvm::OwnedModule;
 use crate::options::{Flags, Options};
-use crate::report::{Report, write_file};
+use crate::report::Report;
 use crate::{Error, Language, clang, passes};
 
 /// Forwarding a load from one iteration to the next would chain the iterations together.

@@ -15,6 +15,8 @@ pub enum Carried {
     Reduction(Reduction),
     /// Some iterations leave it alone, so it lives in a line of its own, written only on change.
     Cell,
+    /// An iteration can compute it as the one before did, from that one's number and from memory.
+    Repeatable,
     /// Each iteration must pass it on.
     Chained,
 }

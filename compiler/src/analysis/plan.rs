@@ -220,6 +220,7 @@ impl Judge<'_> {
         let phis = of.header.phis().into_iter();
         let mut carried: Vec<_> =
             phis.map(|phi| (phi, self.classify(phi, &dead_ends, has_sites))).collect();
+        find_repeatable(&mut carried, &private, of);
         let is_chained = carried.iter().any(|(_, kind)| matches!(kind, Carried::Chained));
         let is_real_sum = |(phi, _): &(Value, Carried)| {
             phi.users().iter().any(|user| user.is(LLVMFAdd) || user.calls_intrinsic("fmuladd"))
@@ -269,8 +270,22 @@ impl Judge<'_> {
     }
 }
 
+/// As in `while (a[i] != 0) use(a[i++])`, where LLVM hands the next iteration what it has tested.
+fn find_repeatable(carried: &mut [(Value, Carried)], private: &[Value], of: &Loop) {
+    let inductions = carried.iter().filter(|(_, kind)| matches!(kind, Carried::Induction(_)));
+    let inductions: Vec<Value> = inductions.map(|&(phi, _)| phi).collect();
+    for (phi, kind) in carried.iter_mut().filter(|(_, kind)| matches!(kind, Carried::Chained)) {
+        let slice = Slice::of(&[phi.incoming_from(of.latch())], &inductions, private, of);
+        if slice.is_some_and(|slice| !slice.must_start_early) {
+            *kind = Carried::Repeatable;
+        }
+    }
+}
+
 /// The phis that the tasks of a chain take as arguments.
 pub fn passed_on(carried: &[(Value, Carried)]) -> Vec<Value> {
-    let is_passed = |kind: &Carried| matches!(kind, Carried::Induction(_) | Carried::Chained);
+    let is_passed = |kind: &Carried| {
+        matches!(kind, Carried::Induction(_) | Carried::Repeatable | Carried::Chained)
+    };
     carried.iter().filter(|(_, kind)| is_passed(kind)).map(|&(phi, _)| phi).collect()
 }

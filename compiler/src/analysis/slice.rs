@@ -12,6 +12,8 @@ use crate::llvm::Value;
 pub struct Slice {
     /// Loads to make before the rest of the iteration. The others follow it.
     pub early: IndexSet<Value>,
+    /// Whether one of those would read something else if it followed too.
+    pub must_start_early: bool,
 }
 
 /// Larger slices leave too little to run in parallel.
@@ -51,10 +53,12 @@ impl Slice {
                 continue;
             }
             if is_plain_load(value) {
-                let later = body.iter().skip_while(|&&at| at != value);
+                let mut later = body.iter().skip_while(|&&at| at != value);
+                let is_clobbered = later.any(|&write| may_clobber(write, value));
+                slice.must_start_early |= is_clobbered;
                 if can_go_first(value, &body, phis, of) {
                     slice.early.insert(value);
-                } else if later.into_iter().any(|&write| may_clobber(write, value)) {
+                } else if is_clobbered {
                     return None;
                 }
             } else if !is_pure(value) {

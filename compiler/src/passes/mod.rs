@@ -14,6 +14,7 @@
 mod annotations;
 mod arguments;
 mod chosen_tasks;
+mod dissolve;
 mod dynamic_stack;
 mod exceptions;
 mod frame;
@@ -21,14 +22,13 @@ mod heartbeats;
 mod iteration_variables;
 mod loops;
 mod memory_trees;
-mod objects;
 mod regions;
 mod remarks;
 mod sites;
 mod split;
 mod versions;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use swarmsim_abi::instruction::Service;
 
 use crate::analysis::summary::Summaries;
@@ -112,7 +112,7 @@ pub fn prepare(module: Module, options: &Options, will_parallelise: bool) {
 /// Follows the standard optimisations, in every build.
 pub fn simplify(module: Module, options: &Options) {
     if options.level > 1 && options.uses(Technique::Dissolve) {
-        objects::dissolve(module);
+        dissolve::objects(module);
     }
 }
 
@@ -136,4 +136,14 @@ pub fn parallelise(module: Module, options: &Options, report: &mut Report) {
         remarks::explain_the_rest(&mut program, &originals);
     }
     annotations::remove_markers(module);
+
+    let originals: HashSet<Function> = originals.into_iter().collect();
+    let mut made = module.definitions();
+    made.retain(|function| !originals.contains(function));
+    // These notes on loops name places in the originals, and LLVM has acted on the rest of them.
+    let ends = made.iter().flat_map(|function| function.blocks()).map(|block| block.terminator());
+    ends.for_each(|end| end.remove_metadata("llvm.loop"));
+    if options.has_line_tables {
+        module.describe(&made);
+    }
 }

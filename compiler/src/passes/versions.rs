@@ -7,11 +7,15 @@ use super::exceptions::{self, Exceptions, KEPT_SERIAL};
 use super::sites::{self, Placement, Target, task_signature};
 use super::{Home, Program, dynamic_stack, frame, iteration_variables};
 use crate::analysis::cfg::Cfg;
+use crate::analysis::effects::is_pure;
 use crate::analysis::plan::{STAYS_ON_MAIN_THREAD, is_annotated_serial};
-use crate::analysis::summary::{Summary, Worth};
+use crate::analysis::summary::{Summaries, Summary, Worth};
 use crate::edit::{self, Copy};
 use crate::llvm::{Builder, Function, Module, Opcode::*, Predicate, Type, Value};
 use crate::options::{Limit, Technique};
+
+/// This much work after a call is worth running beside it.
+const LOOKAHEAD: usize = 64;
 
 /// LLVM would turn one call of a divide-and-conquer function into a loop, and unbalance its tree.
 pub fn keep_recursion(module: Module, keep: bool) {
@@ -55,6 +59,24 @@ fn forward(builder: &Builder, callee: Function, arguments: &[Value]) -> Value {
     let call = builder.call(callee, arguments);
     builder.ret(call);
     call
+}
+
+/// Whether a call's result is needed before anything else could be spawned.
+fn is_needed_at_once(call: Value, summaries: &Summaries) -> bool {
+    let (mut late, end) = (vec![call], call.parent().terminator());
+    let rest = std::iter::successors(Some(call.next()), |&at| (at != end).then(|| at.next()));
+    for instruction in rest.take(LOOKAHEAD) {
+        if !instruction.operands().iter().any(|operand| late.contains(operand)) {
+            if summaries.worth(instruction) > Worth::Nothing {
+                break;
+            }
+        } else if is_pure(instruction) {
+            late.push(instruction);
+        } else {
+            return true;
+        }
+    }
+    false
 }
 
 fn is_left(builder: &Builder, budget: Value) -> Value {
@@ -205,8 +227,9 @@ impl Versions<'_, '_> {
             self.program.remark_on_call(new, original, "main thread");
             return edit::replace_call(call, new);
         }
-        // A region that holds one task gains nothing.
-        let least = if on_main_thread { Worth::Parallel } else { Worth::Large };
+        // A task that nothing can run beside gains nothing.
+        let is_alone = on_main_thread || is_needed_at_once(call, summaries);
+        let least = if is_alone { Worth::Parallel } else { Worth::Large };
         let is_allowed = options.uses(Technique::Calls);
         if summaries.worth(call) < least || !is_allowed || original.signature().is_variadic() {
             return self.keep_serial(call, is_guarded);

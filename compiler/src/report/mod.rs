@@ -4,7 +4,6 @@ mod graph;
 mod obstacle;
 
 use std::fmt::{self, Display};
-use std::path::Path;
 
 use hashbrown::HashSet;
 use indexmap::IndexSet;
@@ -14,6 +13,7 @@ pub use obstacle::Obstacle;
 
 use crate::Error;
 use crate::analysis::cfg::Loop;
+use crate::error::write_file;
 use crate::llvm::{Function, Place, Value};
 use crate::options::Options;
 
@@ -103,10 +103,6 @@ impl Display for Remark {
         self.reason.iter().try_for_each(|reason| write!(out, ": {reason}"))?;
         self.advice.iter().try_for_each(|advice| write!(out, "; {advice}"))
     }
-}
-
-pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    std::fs::write(path, contents).map_err(|source| Error::File { path: path.to_owned(), source })
 }
 
 impl Report {

@@ -43,7 +43,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Fetches a value from outside the loop.
-    pub fn import(&self, copy: &mut Copy, value: Value) -> Value {
+    fn import(&self, copy: &mut Copy, value: Value) -> Value {
         if self.job.plan.private.contains(&root(value)) {
             return copy.recompute(&self.prologue, value, &|copy, value| self.import(copy, value));
         }
@@ -51,8 +51,12 @@ impl<'a> Writer<'a> {
         self.job.environment.load(&self.prologue, self.invariants, value, is_shared)
     }
 
-    pub fn get(&self, copy: &mut Copy, value: Value) -> Value {
-        copy.get(value, &|copy, value| self.import(copy, value))
+    /// Fetches a value, or computes one of the loop's from the phis and loads that `copy` has.
+    pub fn evaluate(&self, copy: &mut Copy, value: Value) -> Value {
+        copy.get(value, &|copy, value| match self.job.of.defines(value) {
+            true => copy.recompute(&self.builder, value, &|copy, it| self.evaluate(copy, it)),
+            false => self.import(copy, value),
+        })
     }
 
     /// Writes the iteration, given a `copy` that has its inductions and chained values. An
@@ -93,7 +97,6 @@ impl<'a> Writer<'a> {
         let (latch, back, onward) =
             (copy.blocks[&of.latch()], function.add_block(), function.add_block());
         edit::redirect(latch, copy.blocks[&of.header], back);
-        latch.terminator().remove_metadata("llvm.loop");
         // Nothing needs to hear of an exit that was foreseen.
         let silent = exits.foreseen.filter(|edge| edge.0 == of.latch() && !exits.are_awaited);
         if silent.is_some() {

@@ -31,19 +31,6 @@ fn as_next_step(function: Function) -> Target {
     Target { is_next_step: true, ..Target::split(function) }
 }
 
-/// Computes a value of the slice, from the phis and early loads in `copy`.
-fn evaluate(writer: &Writer, job: &Job, copy: &mut Copy, value: Value) -> Value {
-    fn import(writer: &Writer, job: &Job, copy: &mut Copy, value: Value) -> Value {
-        match job.of.defines(value) {
-            true => {
-                copy.recompute(&writer.builder, value, &|copy, it| import(writer, job, copy, it))
-            }
-            false => writer.import(copy, value),
-        }
-    }
-    copy.get(value, &|copy, value| import(writer, job, copy, value))
-}
-
 /// Writes the steps of a spawner chain, and returns the first.
 fn write_steps(
     program: &mut Program,
@@ -65,14 +52,14 @@ fn write_steps(
         builder.leave_if(builder.compare(Predicate::LLVMIntNE, number, builder.word(0)), stop);
     }
     if let Some((_, leaves_on_true)) = exit_of(of.latch(), of).filter(|_| tests_exit) {
-        let test = evaluate(&step, job, &mut copy, of.latch().terminator().operand(0));
+        let test = step.evaluate(&mut copy, of.latch().terminator().operand(0));
         builder.leave_if(if leaves_on_true { test } else { builder.is_zero(test) }, stop);
     }
-    let next = |&phi: &Value| (phi, evaluate(&step, job, &mut copy, phi.incoming_from(of.latch())));
+    let next = |&phi: &Value| (phi, step.evaluate(&mut copy, phi.incoming_from(of.latch())));
     let next_copy = Copy::with(phis.iter().map(next));
 
     for (writer, mut copy) in [(&first, first_copy), (&step, next_copy)] {
-        let values = known.iter().map(|&value| evaluate(writer, job, &mut copy, value));
+        let values = known.iter().map(|&value| writer.evaluate(&mut copy, value));
         let values: Vec<Value> = [writer.function.parameter(1)].into_iter().chain(values).collect();
         program.write_site(&writer.builder, Target::split(body), &values[..=phis.len()]);
         program.write_site(&writer.builder, as_next_step(step.function), &values);

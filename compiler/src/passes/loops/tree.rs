@@ -106,7 +106,7 @@ pub(super) fn launch(
         let step = trip_count::step(builder, induction, ty);
         Some([*phi, advance(builder, job.starts[phi], step, back_to_zero), step])
     });
-    let worker = write_worker(program, job, &inductions.collect::<Vec<_>>(), chunk);
+    let worker = write_worker(program, job, (&inductions.collect::<Vec<_>>(), first), chunk);
 
     let environment = job.write_environment(builder, iterations);
     let set = |field, value| environment::set(builder, environment, field, value);
@@ -149,12 +149,47 @@ pub(super) fn launch(
     environment
 }
 
+/// Computes what the previous iteration would have handed to iteration `number`, unless it is `first`.
+fn repeat_carried_values(
+    writer: &Writer,
+    job: &Job,
+    copy: &mut Copy,
+    inductions: &[[Value; 3]],
+    [first, number]: [Value; 2],
+) {
+    let builder = &writer.builder;
+    for &(phi, _) in job.plan.carried.iter().filter(|(_, kind)| matches!(kind, Carried::Repeatable))
+    {
+        let [first, start] = [first, job.starts[&phi]].map(|value| writer.evaluate(copy, value));
+        let mut incoming = vec![(start, builder.block())];
+        builder.only_if(builder.compare(LLVMIntNE, number, first), || {
+            let mut previous = Copy::default();
+            number_inductions(
+                writer,
+                &mut previous,
+                inductions,
+                builder.sub(number, builder.word(1)),
+            );
+            let value = writer.evaluate(&mut previous, phi.incoming_from(job.of.latch()));
+            incoming.push((value, builder.block()));
+        });
+        copy.values.insert(phi, builder.phi(phi.ty(), &incoming));
+    }
+}
+
+fn number_inductions(writer: &Writer, copy: &mut Copy, inductions: &[[Value; 3]], number: Value) {
+    for &[phi, origin, step] in inductions {
+        let [origin, step] = [origin, step].map(|value| writer.evaluate(copy, value));
+        copy.values.insert(phi, advance(&writer.builder, origin, step, number));
+    }
+}
+
 /// Writes a function of a state, an iteration's number, the environment, the invariants and, for a
 /// leaf, the addresses of the worker's sums. Each induction is a phi, its value at 0 and its step.
 fn write_body(
     program: &mut Program,
     job: &Job,
-    inductions: &[[Value; 3]],
+    (inductions, first): (&[[Value; 3]], Value),
     is_leaf: bool,
 ) -> Function {
     let module = program.module;
@@ -165,10 +200,8 @@ fn write_body(
     let invariants = given[if program.options.uses(Technique::Environments) { 2 } else { 3 }];
 
     let (writer, mut copy) = (Writer::new(job, function, given[2], invariants), Copy::default());
-    for &[phi, origin, step] in inductions {
-        let [origin, step] = [origin, step].map(|value| writer.get(&mut copy, value));
-        copy.values.insert(phi, advance(&writer.builder, origin, step, given[1]));
-    }
+    number_inductions(&writer, &mut copy, inductions, given[1]);
+    repeat_carried_values(&writer, job, &mut copy, inductions, [first, given[1]]);
     let sums = if is_leaf { Sums::Local(&given[4..]) } else { Sums::Spawned };
     writer.write_iteration(program, copy, sums, None);
     if !is_leaf {
@@ -182,13 +215,13 @@ fn write_body(
 fn write_worker(
     program: &mut Program,
     job: &Job,
-    inductions: &[[Value; 3]],
+    numbering: (&[[Value; 3]], Value),
     chunk: u64,
 ) -> Function {
     let (module, options) = (program.module, program.options);
     let is_long = job.iteration_cost > LONGEST_LEAF;
     let is_leaf = !job.plan.is_nested && !is_long && job.scatter.is_none();
-    let body = write_body(program, job, inductions, is_leaf);
+    let body = write_body(program, job, numbering, is_leaf);
 
     let (word, pointer) = (module.integer(64), module.pointer());
     let worker =

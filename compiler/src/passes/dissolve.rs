@@ -20,7 +20,7 @@ const ROUNDS: usize = 3;
 /// An object stays whole if dissolving it would inline more instructions than this.
 const MOST_INLINED: usize = 1000;
 
-pub fn dissolve(module: Module) {
+pub fn objects(module: Module) {
     for _ in 0..ROUNDS {
         let calls: Vec<Value> =
             module.definitions().into_iter().flat_map(calls_to_inline).collect();
