@@ -30,11 +30,9 @@ class RouteFinder {
         for (int i = 0; i < front_size; i++) {
             int cell = front[i];
             for (int row : {cell - width, cell, cell + width}) {
-                T4_TASK {
-                    visit(row - 1, distance);
-                    visit(row, distance);
-                    visit(row + 1, distance);
-                }
+                T4_TASK { visit(row - 1, distance); }
+                T4_TASK { visit(row, distance); }
+                T4_TASK { visit(row + 1, distance); }
             }
         }
         std::swap(front, next_front);
