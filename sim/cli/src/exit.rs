@@ -15,6 +15,12 @@ const SIGNAL_BASE: u8 = 128;
 #[error("{0}")]
 pub struct UsageError(pub String);
 
+impl UsageError {
+    pub fn from_cause(cause: anyhow::Error) -> Self {
+        Self(format!("{cause:#}"))
+    }
+}
+
 /// Writes a line to standard error. If that is closed, there is no one left to tell.
 pub fn tell(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");

@@ -8,12 +8,13 @@ mod machine_options;
 mod output_file;
 mod progress;
 mod summary;
+mod sweep_progress;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{config, inspect, record, run};
+use commands::{config, inspect, plot, record, run, sweep};
 
 /// Simulates a Swarm-style speculative multicore, cycle by cycle.
 #[derive(Debug, Parser)]
@@ -36,6 +37,10 @@ enum Command {
     Record(record::Options),
     Config(config::Options),
     Inspect(inspect::Options),
+    Sweep(sweep::Options),
+    Plot(plot::Options),
+    #[command(name = swarmsim_study::engine::slurm::WORKER_COMMAND, hide = true)]
+    SweepTask(sweep::TaskOptions),
 }
 
 fn main() -> ExitCode {
@@ -45,5 +50,8 @@ fn main() -> ExitCode {
         Some(Command::Record(options)) => record::run(options),
         Some(Command::Config(options)) => config::run(options),
         Some(Command::Inspect(options)) => inspect::run(options),
+        Some(Command::Sweep(options)) => sweep::run(options),
+        Some(Command::Plot(options)) => plot::run(options),
+        Some(Command::SweepTask(options)) => sweep::run_task(options),
     })
 }

@@ -241,4 +241,6 @@ impl std::ops::AddAssign for Work {
 pub struct HostStats {
     /// Spent on the timed region.
     pub seconds: f64,
+    /// The host files that a program read, for whoever ran it to fill in.
+    pub files_read: Vec<String>,
 }

@@ -2,5 +2,7 @@
 
 pub mod config;
 pub mod inspect;
+pub mod plot;
 pub mod record;
 pub mod run;
+pub mod sweep;

@@ -121,7 +121,11 @@ fn simulate_input(options: &Options, config: &Config) -> anyhow::Result<Explanat
     };
     let explanation = match input {
         Input::Program(mut program) => {
-            simulate_workload(options, config, &run_options, &mut *program)
+            simulate_workload(options, config, &run_options, &mut *program).map(|mut explanation| {
+                let names = program.files_read().iter().map(|path| path.display().to_string());
+                explanation.outcome.stats.host.files_read = names.collect();
+                explanation
+            })
         }
         Input::Trace(trace) => {
             let mut replay = Replay::new(&trace, options.verify);

@@ -1,0 +1,205 @@
+//! `swarmsim sweep FILE -o DIR`, and the hidden command that its Slurm jobs run.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use swarmsim_study::engine::{Engine, Settings, slurm};
+use swarmsim_study::report::{self, Origin};
+use swarmsim_study::sweep::{Overrides, Plan, Sweep};
+use swarmsim_study::table::{Table, column};
+
+use crate::exit::{self, UsageError};
+use crate::machine_options::key_and_value;
+use crate::sweep_progress::SweepProgress;
+
+const EXAMPLES: &str = "\
+Examples:
+  swarmsim sweep configs/graphs.toml -o out
+  swarmsim sweep configs/graphs.toml -o out --workload sssp --axis cores=16,256 --axis seed=1,2,3
+  swarmsim sweep configs/roads.toml -o out --var data=$HOME/graphs --slurm --time 2:00:00
+
+Run it again to resume it, or after any change: only what is missing is done.
+
+Exit status: 0 if every run has a speedup; 1 if any is flagged; 2 for a mistake in the command or
+the sweep file; 125 if the sweep could not go on.";
+
+const SOME_FLAGGED: u8 = 1;
+const MOST_PROBLEMS_SHOWN: usize = 10;
+
+/// Run every combination of a sweep file's workloads and axes, and plot the speedups
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// The sweep file; docs/sweeps.md describes it
+    #[arg(value_name = "FILE.toml")]
+    file: PathBuf,
+    /// The folder for results.csv, the plots and report.html
+    #[arg(short, long, value_name = "DIR", required_unless_present = "dry_run")]
+    output: Option<PathBuf>,
+    /// List the runs and whether they are stored, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Set one of the file's variables or folders
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = key_and_value)]
+    variables: Vec<(String, String)>,
+    /// Replace or add an axis
+    #[arg(long = "axis", value_name = "KEY=A,B,...", value_parser = key_and_value)]
+    axes: Vec<(String, String)>,
+    /// Run only the named workloads
+    #[arg(long = "workload", value_name = "NAME")]
+    workloads: Vec<String>,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+/// Where and how runs are done.
+#[derive(Debug, clap::Args)]
+pub struct EngineOptions {
+    /// Builds or runs at once [default: the host's cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Stop any run that takes longer, as in 90s, 20m or 2h
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+    /// Where builds and runs are remembered; sweeps may share it [default: DIR/store]
+    #[arg(long, value_name = "FOLDER")]
+    store: Option<PathBuf>,
+    /// Simulate on a Slurm cluster, as job arrays. Its nodes must share the store and the inputs
+    #[arg(long, help_heading = "Slurm")]
+    slurm: bool,
+    /// The partition to submit to
+    #[arg(long, requires = "slurm", help_heading = "Slurm")]
+    partition: Option<String>,
+    /// Each job's time limit, as sbatch takes it: minutes, or H:MM:SS
+    #[arg(long, requires = "slurm", help_heading = "Slurm")]
+    time: Option<String>,
+    /// Each job's memory, as in 4G
+    #[arg(long, alias = "mem", requires = "slurm", help_heading = "Slurm")]
+    memory: Option<String>,
+    /// The most jobs in one array [default: the cluster's limit]
+    #[arg(long, value_name = "N", requires = "slurm", help_heading = "Slurm")]
+    array_size: Option<NonZeroUsize>,
+    /// Any other option for sbatch, as in --sbatch=--account=lab
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
+    #[arg(requires = "slurm", help_heading = "Slurm")]
+    sbatch: Vec<String>,
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, String> {
+    let with_unit = if text.parse::<f64>().is_ok() { &format!("{text}s") } else { text };
+    match humantime::parse_duration(with_unit) {
+        Ok(Duration::ZERO) => Err("no run could finish in that time".to_owned()),
+        result => result.map_err(|error| error.to_string()),
+    }
+}
+
+impl EngineOptions {
+    /// `output` is the command's folder of results.
+    pub fn engine(self, output: PathBuf) -> anyhow::Result<Engine> {
+        let Self { jobs, timeout, store, slurm, partition, time, memory, array_size, sbatch } =
+            self;
+        Engine::new(Settings {
+            store: store.unwrap_or_else(|| output.join("store")),
+            simulator: std::env::current_exe()?,
+            jobs: jobs.map_or_else(std::thread::available_parallelism, Ok)?,
+            timeout,
+            slurm: slurm.then_some(slurm::Options {
+                partition,
+                time,
+                memory,
+                array_size,
+                extra: sbatch,
+            }),
+        })
+    }
+}
+
+pub fn run(options: Options) -> anyhow::Result<u8> {
+    let Options { file, output, dry_run, variables, axes, workloads, engine } = options;
+    let sweep = Sweep::load(&file, &Overrides { variables, axes, workloads })
+        .map_err(UsageError::from_cause)?;
+    let plan =
+        sweep.plan().with_context(|| file.display().to_string()).map_err(UsageError::from_cause)?;
+    let output = output.unwrap_or_default();
+    let engine = engine.engine(output.clone())?;
+    if dry_run {
+        return match list(&plan, &engine) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(0),
+        };
+    }
+
+    std::fs::create_dir_all(&output)
+        .with_context(|| format!("cannot create {}", output.display()))?;
+    let mut progress = SweepProgress::new();
+    let table = plan.run(&engine, &mut |event| progress.show(event))?;
+    drop(progress);
+    let status = report_problems(&table);
+    let title = file.file_stem().unwrap_or_default().to_string_lossy();
+    let origin = Origin { title: &title, command: &command_line()?, sweep_file: &sweep.text };
+    report::write_all(&table, &origin, &output)?;
+    let [table_file, page_file] =
+        [report::TABLE_FILE, report::PAGE_FILE].map(|name| output.join(name));
+    exit::tell(format_args!(
+        "Wrote {}, the plots and {}",
+        table_file.display(),
+        page_file.display()
+    ));
+    Ok(status)
+}
+
+fn command_line() -> anyhow::Result<String> {
+    let arguments: Vec<_> =
+        std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
+    Ok(format!("swarmsim {}", shlex::try_join(arguments.iter().map(String::as_str))?))
+}
+
+fn list(plan: &Plan, engine: &Engine) -> io::Result<()> {
+    let (mut out, mut stored) = (io::stdout().lock(), 0);
+    for run in &plan.runs {
+        let is_stored = run.comparison.jobs().all(|job| engine.is_stored(&job));
+        stored += usize::from(is_stored);
+        writeln!(out, "{}  {}", if is_stored { "stored" } else { "to run" }, plan.describe(run))?;
+    }
+    exit::tell(format_args!(
+        "Runs: {}, of which {stored} stored with their baselines",
+        plan.runs.len()
+    ));
+    Ok(())
+}
+
+/// Returns the exit status.
+fn report_problems(table: &Table) -> u8 {
+    let flagged: Vec<_> = table.rows().filter(|row| !row.is_ok()).collect();
+    let mut seen = std::collections::HashSet::new();
+    // One bad source or input flags a whole row of runs in the same words.
+    let distinct = flagged
+        .iter()
+        .filter(|row| seen.insert([column::WORKLOAD, column::PROBLEM].map(|it| row.text(it))));
+    for row in distinct.take(MOST_PROBLEMS_SHOWN) {
+        let [status, problem] = [column::STATUS, column::PROBLEM].map(|name| row.text(name));
+        exit::tell(format_args!("{}: {status}: {problem}", table.describe(*row)));
+    }
+    if flagged.is_empty() {
+        return 0;
+    }
+    let (flagged, all) = (flagged.len(), table.cells.len());
+    exit::tell(format_args!(
+        "Flagged, with no speedup: {flagged} of {all} runs; the report lists them"
+    ));
+    SOME_FLAGGED
+}
+
+/// Do one run of the job array in the current folder
+#[derive(Debug, clap::Args)]
+pub struct TaskOptions {
+    index: usize,
+}
+
+pub fn run_task(options: TaskOptions) -> anyhow::Result<u8> {
+    slurm::work(&std::env::current_dir()?, options.index).and(Ok(0))
+}

@@ -1,0 +1,35 @@
+//! Reading what people wrote, and writing files that appear whole or not at all.
+
+use std::fs::{File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+/// Refuses more than `most_megabytes`, so that a wrong path is not read without end.
+pub fn read_text(path: &Path, most_megabytes: u64) -> Result<String> {
+    let limit = most_megabytes << 20;
+    let text = File::open(path)
+        .map(encoding_rs_io::DecodeReaderBytes::new)
+        .and_then(|decoder| io::read_to_string(decoder.take(limit + 1)))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(text.len() as u64 <= limit, "{} is over {most_megabytes} MB long", path.display());
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let path = std::path::absolute(path)?;
+        // The umask applies to these permissions, as it does to any new file's.
+        let mut draft = tempfile::Builder::new()
+            .prefix(".swarmsim-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(path.parent().unwrap_or(&path))?;
+        draft.write_all(contents.as_ref())?;
+        draft.as_file().sync_all()?;
+        draft.persist(&path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
