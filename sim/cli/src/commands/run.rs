@@ -49,6 +49,9 @@ pub struct Options {
     /// Stop the clock after M more heartbeats; the rest of the program runs untimed
     #[arg(long, value_name = "M")]
     measure: Option<NonZeroU64>,
+    /// Print no summary
+    #[arg(long)]
+    quiet: bool,
     /// Write every statistic, the config, the seed and the version as JSON
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
@@ -89,7 +92,9 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
     let explanation = simulate_input(&options, &config)?;
     let Outcome { ending, stats } = &explanation.outcome;
     let exit_status = exit::report_ending(ending);
-    exit::tell(Summary { stats, verified: options.verify });
+    if !options.quiet {
+        exit::tell(Summary { stats, verified: options.verify });
+    }
 
     if let Some((output, name)) = stats_file.zip(options.stats.as_deref()) {
         let contents = StatsFile {
@@ -121,11 +126,13 @@ fn simulate_input(options: &Options, config: &Config) -> anyhow::Result<Explanat
     };
     let explanation = match input {
         Input::Program(mut program) => {
-            simulate_workload(options, config, &run_options, &mut *program).map(|mut explanation| {
-                let names = program.files_read().iter().map(|path| path.display().to_string());
-                explanation.outcome.stats.host.files_read = names.collect();
-                explanation
-            })
+            simulate_workload(options, config, &run_options, &mut *program).map(
+                |mut explanation| {
+                    let names = program.files_read().iter().map(|path| path.display().to_string());
+                    explanation.outcome.stats.host.files_read = names.collect();
+                    explanation
+                },
+            )
         }
         Input::Trace(trace) => {
             let mut replay = Replay::new(&trace, options.verify);

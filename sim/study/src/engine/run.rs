@@ -130,7 +130,7 @@ impl Runner {
         let config = scratch.join("machine.toml");
         fs::write(&config, toml::to_string(machine)?)?;
         let mut command = Command::new(&self.simulator);
-        command.arg("--config").arg(config).arg("--stats").arg(draft.join(STATS));
+        command.args(["--quiet", "--config"]).arg(config).arg("--stats").arg(draft.join(STATS));
         command.arg(format!("--seed={seed}")).args(verify.then_some("--verify"));
         for (option, count) in [("max-cycles", max_cycles), ("skip", skip), ("measure", measure)] {
             command.args(count.map(|count| format!("--{option}={count}")));
