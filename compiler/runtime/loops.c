@@ -6,17 +6,28 @@
 #include <string.h>
 #include <swarm.h>
 
-// The compiler puts the loop's invariants after this, and the number of the exit taken before it.
-struct loop {
-    void* block_to_free; // Null if the loop's continuation frees it.
+struct loop;
+
+// What is known of a loop when it is compiled.
+struct shape {
     void (*worker)(uint64_t first, uint64_t end, const struct loop* shared, void* invariants);
     uint64_t chunk; // A power of two. Each worker's iterations end at a multiple of it.
-    // Iteration i's hint is (base + i * stride) >> shift.
-    uint64_t hint_base, hint_stride, hint_shift;
+    // Iteration i's hint is (hint_base + i * hint_stride) >> hint_shift.
+    uint64_t hint_stride, hint_shift;
     uint64_t flags;
     uint64_t may_overshoot; // Whether an iteration may leave before the last.
     uint64_t copied_bytes;  // Unless zero, each worker gets a copy of the invariants.
 };
+
+// The compiler puts the loop's invariants after this, and the number of the exit taken before it.
+struct loop {
+    void* block_to_free; // Null if the loop's continuation frees it.
+    const struct shape* shape;
+    uint64_t hint_base;
+};
+
+// No simulation gets further, and the spawners' arithmetic cannot overflow below it.
+#define MOST_ITERATIONS (UINT64_C(1) << 56)
 
 enum { FAN_OUT = SWARM_MAX_CHILDREN, GROUP = 4, CHAINS_PER_CORE = 2 };
 
@@ -32,7 +43,7 @@ void __t4_free_after_loop(const struct loop* loop) {
 
 // Leaving the loop aborts the spawners that overshot, and they do nothing when they run again.
 static bool has_left(const struct loop* loop) {
-    return loop->may_overshoot && ((const uint64_t*)loop)[-1] != 0;
+    return loop->shape->may_overshoot && ((const uint64_t*)loop)[-1] != 0;
 }
 
 static uint64_t next_boundary(uint64_t at, uint64_t span, uint64_t end) {
@@ -40,36 +51,40 @@ static uint64_t next_boundary(uint64_t at, uint64_t span, uint64_t end) {
     return next < end ? next : end;
 }
 
-static uint64_t hint(const struct loop* loop, uint64_t at) {
-    return (loop->hint_base + at * loop->hint_stride) >> loop->hint_shift;
+static uint64_t hint(uint64_t base, const struct shape* shape, uint64_t at) {
+    return (base + at * shape->hint_stride) >> shape->hint_shift;
 }
 
 static __attribute__((noinline)) void spawn_with_copies(uint64_t at, uint64_t end,
                                                         const struct loop* loop) {
+    const struct shape* shape = loop->shape;
     for (uint64_t next; at < end; at = next) {
-        next = next_boundary(at, loop->chunk, end);
-        void* copy = memcpy(swarm_allocate(loop->copied_bytes, 0), loop, loop->copied_bytes);
-        swarm_enqueue(loop->worker, at, hint(loop, at), loop->flags, next, loop, copy);
+        next = next_boundary(at, shape->chunk, end);
+        void* copy = swarm_allocate(shape->copied_bytes, SWARM_CACHE_LINE);
+        memcpy(copy, loop, shape->copied_bytes);
+        swarm_enqueue(shape->worker, at, hint(loop->hint_base, shape, at), shape->flags, next, loop,
+                      copy);
     }
 }
 
 static inline __attribute__((always_inline)) void spawn_workers(uint64_t at, uint64_t end,
                                                                 const struct loop* loop) {
-    const struct loop known = *loop;
-    if (known.copied_bytes != 0) {
+    const struct shape shape = *loop->shape;
+    const uint64_t base = loop->hint_base;
+    if (shape.copied_bytes != 0) {
         spawn_with_copies(at, end, loop);
         return;
     }
-    for (uint64_t next = (at | (known.chunk - 1)) + 1; next < end; at = next, next += known.chunk)
-        swarm_enqueue(known.worker, at, hint(&known, at), known.flags, next, loop);
-    swarm_enqueue(known.worker, at, hint(&known, at), known.flags, end, loop);
+    for (uint64_t next = (at | (shape.chunk - 1)) + 1; next < end; at = next, next += shape.chunk)
+        swarm_enqueue(shape.worker, at, hint(base, &shape, at), shape.flags, next, loop);
+    swarm_enqueue(shape.worker, at, hint(base, &shape, at), shape.flags, end, loop);
 }
 
 // Gives each child `span` iterations.
 static void balanced_spawner(uint64_t at, uint64_t end, uint64_t span, const struct loop* loop) {
     if (has_left(loop))
         return;
-    if (span == loop->chunk) {
+    if (span == loop->shape->chunk) {
         spawn_workers(at, end, loop);
         return;
     }
@@ -79,10 +94,12 @@ static void balanced_spawner(uint64_t at, uint64_t end, uint64_t span, const str
     }
 }
 
-void __t4_balanced_tree(const struct loop* loop, uint64_t first, uint64_t end) {
+// Runs iteration `first`, and so many `more`.
+void __t4_balanced_tree(const struct loop* loop, uint64_t first, uint64_t more) {
+    uint64_t end = first + 1 + (more < MOST_ITERATIONS ? more : MOST_ITERATIONS);
     swarm_deepen();
     // One child is kept back, to free the environment.
-    uint64_t span = loop->chunk;
+    uint64_t span = loop->shape->chunk;
     while (end > (FAN_OUT - 1) * span)
         span *= FAN_OUT;
     balanced_spawner(first, end, span, loop);
@@ -94,7 +111,7 @@ void __t4_balanced_tree(const struct loop* loop, uint64_t first, uint64_t end) {
 static void progressive_spawner(uint64_t at, uint64_t stride, const struct loop* loop) {
     if (has_left(loop))
         return;
-    uint64_t group = GROUP * loop->chunk, start = at & -group;
+    uint64_t group = GROUP * loop->shape->chunk, start = at & -group;
     if (stride < CHAINS_PER_CORE * group * swarm_num_threads()) {
         swarm_enqueue(progressive_spawner, start + stride, 0, SWARM_NOHINT, 2 * stride, loop);
         swarm_enqueue(progressive_spawner, start + 2 * stride, 0, SWARM_NOHINT, 2 * stride, loop);
@@ -106,6 +123,6 @@ static void progressive_spawner(uint64_t at, uint64_t stride, const struct loop*
 
 void __t4_progressive_tree(const struct loop* loop, uint64_t first) {
     swarm_deepen();
-    progressive_spawner(first, GROUP * loop->chunk, loop);
+    progressive_spawner(first, GROUP * loop->shape->chunk, loop);
     __t4_free_after_loop(loop);
 }

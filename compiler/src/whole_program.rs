@@ -1,7 +1,7 @@
-//! Compiles a program's merged bitcode: standard optimisations, the passes, then those again.
+//! Compiles a program's merged bitcode: standard optimisations, the passes, then more.
 //!
 //! Nothing is optimised before this, so annotations and heartbeats see the code as it was written,
-//! and a serial build gets the same two rounds of whole-program optimisation as a parallel one.
+//! and a serial build is optimised as a whole program too. Its second round is the full one again.
 
 use std::fs;
 use std::path::Path;
@@ -14,6 +14,12 @@ use crate::{Error, Language, clang, passes};
 
 /// Forwarding a load from one iteration to the next would chain the iterations together.
 const BEFORE_TASKS: [&str; 2] = ["-mllvm", "-enable-load-pre=false"];
+
+/// The pieces have been optimised already, and there are several times as many as before, so they
+/// get only the passes that have something left to do.
+const AFTER_TASKS: &str = "globaldce,function(simplifycfg,early-cse),cgscc(inline),globaldce,\
+    function(sroa<modify-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),gvn,\
+    instcombine<no-verify-fixpoint>,tailcallelim,simplifycfg)";
 
 fn parse(bitcode: &[u8]) -> Result<OwnedModule, Error> {
     OwnedModule::parse(bitcode)
@@ -61,6 +67,11 @@ pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Err
     let first_lines = |text: String| text.lines().take(8).collect::<Vec<_>>().join("\n");
     module.verify().map_err(|text| Error::Internal(first_lines(text)))?;
     report.write(&options)?;
-    optimise(&module.bitcode(), &options, &[], object)?;
+    let mut flags: &[&str] = &[];
+    if is_parallel && options.level > 0 {
+        module.run_passes(AFTER_TASKS);
+        flags = &["-Xclang", "-disable-llvm-passes"];
+    }
+    optimise(&module.bitcode(), &options, flags, object)?;
     Ok(is_parallel)
 }

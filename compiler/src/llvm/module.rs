@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
+use std::sync::Once;
 
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
@@ -9,6 +10,7 @@ use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
+use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
 use super::{Function, Type, Value, list};
@@ -73,10 +75,30 @@ impl Module {
         if failed { Err(message) } else { Ok(()) }
     }
 
+    /// What tells passes the costs of instructions. Each function names its own processor.
+    fn target_machine(self) -> LLVMTargetMachineRef {
+        static REGISTER: Once = Once::new();
+        REGISTER.call_once(|| {
+            ffi!(LLVMInitializeRISCVTargetInfo());
+            ffi!(LLVMInitializeRISCVTarget());
+            ffi!(LLVMInitializeRISCVTargetMC());
+        });
+        let (triple, mut target) = (c"riscv64-unknown-linux-gnu".as_ptr(), null_mut());
+        let failed = ffi!(LLVMGetTargetFromTriple(triple, &mut target, null_mut())) != 0;
+        assert!(!failed, "RISC-V has just been registered");
+        let options = ffi!(LLVMCreateTargetMachineOptions());
+        ffi!(LLVMTargetMachineOptionsSetFeatures(options, c"+m,+a,+f,+d,+c".as_ptr()));
+        let machine = ffi!(LLVMCreateTargetMachineWithOptions(target, triple, options));
+        ffi!(LLVMDisposeTargetMachineOptions(options));
+        machine
+    }
+
     /// Runs stock passes, named as for `opt -passes`.
     pub fn run_passes(self, passes: &str) {
         let (passes, options) = (c_string(passes), ffi!(LLVMCreatePassBuilderOptions()));
-        let error = ffi!(LLVMRunPasses(self.0, passes.as_ptr(), null_mut(), options));
+        let machine = self.target_machine();
+        let error = ffi!(LLVMRunPasses(self.0, passes.as_ptr(), machine, options));
+        ffi!(LLVMDisposeTargetMachine(machine));
         ffi!(LLVMDisposePassBuilderOptions(options));
         assert!(error.is_null(), "LLVM does not know the passes {passes:?}");
     }
@@ -109,6 +131,17 @@ impl Module {
     pub fn declare_global(self, name: &str, contents: Type) -> Value {
         let add = || Value(ffi!(LLVMAddGlobal(self.0, contents.0, c_string(name).as_ptr())));
         self.global(name).unwrap_or_else(add)
+    }
+
+    /// Adds a constant made of `fields`, and returns its address.
+    pub fn add_constant(self, fields: &[Value]) -> Value {
+        let (start, count) = (fields.as_ptr().cast_mut().cast(), fields.len() as u32);
+        let contents = ffi!(LLVMConstStructInContext(self.context(), start, count, 0));
+        let global = ffi!(LLVMAddGlobal(self.0, LLVMTypeOf(contents), super::NO_NAME));
+        ffi!(LLVMSetInitializer(global, contents));
+        ffi!(LLVMSetGlobalConstant(global, 1));
+        ffi!(LLVMSetLinkage(global, llvm_sys::LLVMLinkage::LLVMPrivateLinkage));
+        Value(global)
     }
 
     pub fn erase_global(self, global: Value) {

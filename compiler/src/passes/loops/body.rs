@@ -111,9 +111,8 @@ impl<'a> Writer<'a> {
             job.cells.keys().map(|&phi| builder.phi(phi.ty(), &[(pass(&mut copy, phi), back)]));
         let leaving: Vec<Value> = leaving.collect();
 
-        let contributor = (matches!(sums, Sums::Spawned) && reductions.len() > 0).then(|| {
-            (reductions.write_contributor(job.parent), copy.get(reductions.slots, import))
-        });
+        let contributor = (matches!(sums, Sums::Spawned) && reductions.len() > 0)
+            .then(|| (reductions.contributor(builder.module), copy.get(reductions.slots, import)));
         let contribute = |program: &mut Program, values: Vec<Option<Value>>| {
             if let Sums::Local(addresses) = sums {
                 let known =

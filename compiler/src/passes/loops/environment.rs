@@ -16,17 +16,11 @@ use crate::passes::split::REPEATABLE;
 #[derive(Clone, Copy, Debug)]
 pub enum Field {
     BlockToFree,
-    Worker,
-    Chunk,
+    Shape,
     HintBase,
-    HintStride,
-    HintShift,
-    Flags,
-    MayOvershoot,
-    CopiedBytes,
 }
 
-const HEADER_BYTES: u64 = 8 * (Field::CopiedBytes as u64 + 1);
+const HEADER_BYTES: u64 = 8 * (Field::HintBase as u64 + 1);
 
 /// The word just before the header: 0 until an iteration leaves the loop, then its exit's number.
 const EXIT_BYTES: u64 = 8;
@@ -104,7 +98,7 @@ impl Environment {
         builder.offset(environment, self.written_bytes().wrapping_neg())
     }
 
-    pub fn write(&self, builder: &Builder, frees_itself: bool, iterations: Option<Value>) -> Value {
+    pub fn write(&self, builder: &Builder, frees_itself: bool, repeats: Option<Value>) -> Value {
         let bytes = self.written_bytes() + self.read_only_bytes(builder.module);
         let block = isa::allocate(builder, builder.word(bytes), 0);
         let environment = builder.offset(block, self.written_bytes());
@@ -112,7 +106,9 @@ impl Environment {
             set(builder, environment, Field::BlockToFree, block);
         }
         for (&value, &offset) in self.invariants.borrow().iter() {
-            let sharers = iterations.filter(|_| value.metadata(BUDGET).is_some());
+            let sharers = repeats
+                .filter(|_| value.metadata(BUDGET).is_some())
+                .map(|it| builder.add(it, builder.word(1)));
             let value =
                 sharers.map_or(value, |count| builder.binary(Opcode::LLVMUDiv, value, count));
             builder.store(value, builder.offset(environment, offset));

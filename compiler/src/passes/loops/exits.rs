@@ -93,7 +93,7 @@ impl Exits {
                 phi.add_incoming(value, builder.block());
             }
             if self.are_read {
-                job.free(builder, environment);
+                isa::free(builder, job.environment.block(builder, environment));
             }
             builder.jump(exit);
         };

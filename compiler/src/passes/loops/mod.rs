@@ -21,7 +21,6 @@ use crate::analysis::cfg::{Cfg, Loop};
 use crate::analysis::effects::is_lifetime_marker;
 use crate::analysis::plan::{Form, Plan, Verdict, judge_loops};
 use crate::edit;
-use crate::isa;
 use crate::llvm::{Block, Builder, Function, Predicate, Value};
 use crate::options::{Limit, Technique};
 use crate::report::{Obstacle, Remark};
@@ -121,15 +120,15 @@ fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &V
     let block = match &plan.form {
         Form::Tree(count) => {
             let before = Builder::before(preheader.terminator());
-            let (iterations, is_exact) =
+            let (repeats, is_exact) =
                 trip_count::compute(&before, count, job.starts[&count.induction.phi]);
             is_worthwhile = is_exact;
             if fewest > 1 {
                 let is_long =
-                    before.compare(Predicate::LLVMIntUGE, iterations, before.word(fewest));
+                    before.compare(Predicate::LLVMIntUGE, repeats, before.word(fewest - 1));
                 is_worthwhile = before.and(is_exact, is_long);
             }
-            tree::launch(program, &job, &builder, Some(iterations), &mut remark)
+            tree::launch(program, &job, &builder, Some(repeats), &mut remark)
         }
         Form::Progressive => tree::launch(program, &job, &builder, None, &mut remark),
         Form::SpawnerChain { .. } | Form::IterationChain => {
@@ -169,16 +168,11 @@ fn hand_over_after(iterations: u64, of: &Loop, launch: Block) {
 
 impl Job<'_> {
     /// Allocates and fills the environment, once the tasks have said what they need from it.
-    fn write_environment(&self, builder: &Builder, iterations: Option<Value>) -> Value {
-        let environment = self.environment.write(builder, !self.exits.are_read, iterations);
+    fn write_environment(&self, builder: &Builder, repeats: Option<Value>) -> Value {
+        let environment = self.environment.write(builder, !self.exits.are_read, repeats);
         for (phi, &offset) in &self.cells {
             builder.store(self.starts[phi], builder.offset(environment, offset as u64));
         }
         environment
-    }
-
-    fn free(&self, builder: &Builder, environment: Value) {
-        isa::free(builder, self.environment.block(builder, environment));
-        self.reductions.free(builder);
     }
 }

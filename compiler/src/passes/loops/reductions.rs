@@ -10,7 +10,7 @@ use swarmsim_abi::instruction::Service;
 use crate::analysis::carried::{Carried, Operator, Reduction};
 use crate::analysis::plan::Plan;
 use crate::isa;
-use crate::llvm::{Builder, Function, Opcode::*, Predicate::*, Type, Value};
+use crate::llvm::{Builder, Function, Module, Opcode::*, Predicate::*, Type, Value};
 use crate::passes::sites::{Placement, Target};
 
 #[derive(Debug)]
@@ -108,19 +108,42 @@ impl<'a> Reductions<'a> {
         [address, combine(builder, self.all[index].1.operator, value, partial)]
     }
 
-    /// Writes the task that takes the slots and a contribution to each reduction.
-    pub fn write_contributor(&self, parent: Function) -> Target {
-        let module = parent.module();
-        let types = self.all.iter().map(|(phi, _)| phi.ty());
-        let parameters: Vec<Type> = [module.pointer()].into_iter().chain(types).collect();
-        let function = parent.sibling("contribute", module.void().function(&parameters));
-        let builder = Builder::at_end(function.add_block());
-        let at = [function.parameter(0), isa::query(&builder, Service::TileId)];
-        for index in 0..self.len() {
-            let [address, sum] = self.fold(&builder, index, at, function.parameter(1 + index));
-            builder.store(self.encode(&builder, index, sum), address);
-        }
-        builder.ret_void();
+    /// A function that all loops with these reductions share, which `write` fills if it is new.
+    fn helper(
+        &self,
+        role: &str,
+        signature: Type,
+        write: impl FnOnce(Function, &Builder),
+    ) -> Function {
+        let model = self.all[0].0.parent().function();
+        let describe = |(phi, it): &(Value, &Reduction)| {
+            format!(" {:?}{:?}", it.operator, phi.ty().register_bits())
+        };
+        let kinds: String = self.all.iter().map(describe).collect();
+        let name = format!("reduction.{role}.{}", &blake3::hash(kinds.as_bytes()).to_hex()[..16]);
+        model.module().function(&name).unwrap_or_else(|| {
+            let function = model.sibling("", signature);
+            function.rename(&name);
+            write(function, &Builder::at_end(function.add_block()));
+            function
+        })
+    }
+
+    fn types(&self) -> Vec<Type> {
+        self.all.iter().map(|(phi, _)| phi.ty()).collect()
+    }
+
+    /// The task that takes the slots and a contribution to each reduction.
+    pub fn contributor(&self, module: Module) -> Target {
+        let signature = module.void().function(&[vec![module.pointer()], self.types()].concat());
+        let function = self.helper("contribute", signature, |function, builder| {
+            let at = [function.parameter(0), isa::query(builder, Service::TileId)];
+            for index in 0..self.len() {
+                let [address, sum] = self.fold(builder, index, at, function.parameter(1 + index));
+                builder.store(self.encode(builder, index, sum), address);
+            }
+            builder.ret_void();
+        });
         Target { placement: Placement::Here, ..Target::plain(function) }
     }
 
@@ -132,32 +155,42 @@ impl<'a> Reductions<'a> {
         builder.compare(LLVMIntNE, any.expect("there is a reduction"), builder.word(0))
     }
 
-    /// The final results, given each header phi's first value.
-    pub fn add_up(&self, builder: &Builder, starts: &IndexMap<Value, Value>) -> Vec<Value> {
-        if self.len() == 0 {
-            return Vec::new();
-        }
-        let tiles = isa::query(builder, Service::TileCount);
+    /// Writes a function of the slots and each reduction's first value, which frees the slots and
+    /// returns the results.
+    fn write_totals(&self, function: Function, builder: &Builder) {
+        function.add("noinline");
+        let (given, tiles) = (function.parameters(), isa::query(builder, Service::TileCount));
         let (before, each, after) = (builder.block(), builder.new_block(), builder.new_block());
         builder.jump(each);
         builder.move_to(each);
         let tile = builder.phi(tiles.ty(), &[(builder.word(0), before)]);
-        let sums = self.all.iter().map(|(phi, _)| builder.phi(phi.ty(), &[(starts[phi], before)]));
-        let mut sums: Vec<Value> = sums.collect();
-        for (index, sum) in sums.iter_mut().enumerate() {
-            let [_, next] = self.fold(builder, index, [self.slots, tile], *sum);
-            std::mem::replace(sum, next).add_incoming(next, each);
+        let sums = given[1..].iter().map(|&start| builder.phi(start.ty(), &[(start, before)]));
+        let mut totals = function.signature().result().poison();
+        for (index, sum) in sums.collect::<Vec<_>>().into_iter().enumerate() {
+            let [_, next] = self.fold(builder, index, [given[0], tile], sum);
+            sum.add_incoming(next, each);
+            totals = builder.insert(totals, index as u32, next);
         }
         let next = builder.add(tile, builder.word(1));
         tile.add_incoming(next, each);
         builder.branch(builder.compare(LLVMIntULT, next, tiles), each, after);
         builder.move_to(after);
-        sums
+        isa::free(builder, given[0]);
+        builder.ret(totals);
     }
 
-    pub fn free(&self, builder: &Builder) {
-        if self.len() > 0 {
-            isa::free(builder, self.slots);
+    /// The final results, given each header phi's first value.
+    pub fn add_up(&self, builder: &Builder, starts: &IndexMap<Value, Value>) -> Vec<Value> {
+        if self.len() == 0 {
+            return Vec::new();
         }
+        let starts = self.all.iter().map(|(phi, _)| starts[phi]);
+        let arguments: Vec<Value> = [self.slots].into_iter().chain(starts).collect();
+        let signature =
+            builder.module.structure(&self.types()).function(&crate::edit::types(&arguments));
+        let helper = self
+            .helper("total", signature, |function, builder| self.write_totals(function, builder));
+        let totals = builder.call(helper, &arguments);
+        (0..self.len() as u32).map(|index| builder.extract(totals, index)).collect()
     }
 }

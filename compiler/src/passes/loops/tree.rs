@@ -76,12 +76,12 @@ fn advance(builder: &Builder, start: Value, step: Value, times: Value) -> Value 
     }
 }
 
-/// Starts a loop of so many `iterations`, if that is known. Returns its environment.
+/// Starts a loop that `repeats` so many times, if that is known. Returns its environment.
 pub(super) fn launch(
     program: &mut Program,
     job: &Job,
     builder: &Builder,
-    iterations: Option<Value>,
+    repeats: Option<Value>,
     remark: &mut Remark,
 ) -> Value {
     let (module, options) = (program.module, program.options);
@@ -108,37 +108,39 @@ pub(super) fn launch(
     });
     let worker = write_worker(program, job, (&inductions.collect::<Vec<_>>(), first), chunk);
 
-    let environment = job.write_environment(builder, iterations);
-    let set = |field, value| environment::set(builder, environment, field, value);
-    set(Field::Worker, worker.value());
-    set(Field::Chunk, builder.word(chunk));
-    let mut flags = EnqueueFlags::NOHINT;
+    let environment = job.write_environment(builder, repeats);
+    let (mut stride, mut hint_bytes, mut flags) = (0, LINE_BYTES, EnqueueFlags::NOHINT);
     if let Some((address, stream)) = lead.filter(|_| options.uses(Technique::Hints)) {
-        let shares = chunk.saturating_mul(job.iteration_cost) <= LONGEST_SHARING_HINT
-            && chunk * stream.stride.unsigned_abs() >= LINE_BYTES;
-        let stride = builder.word(stream.stride as u64);
-        set(Field::HintBase, advance(builder, address, stride, back_to_zero));
-        set(Field::HintStride, stride);
-        set(
-            Field::HintShift,
-            builder.word(if shares { HINT_BYTES } else { LINE_BYTES }.ilog2().into()),
-        );
+        stride = stream.stride as u64;
+        let base = advance(builder, address, builder.word(stride), back_to_zero);
+        environment::set(builder, environment, Field::HintBase, base);
+        if chunk.saturating_mul(job.iteration_cost) <= LONGEST_SHARING_HINT
+            && chunk.saturating_mul(stream.stride.unsigned_abs()) >= LINE_BYTES
+        {
+            hint_bytes = HINT_BYTES;
+        }
         (flags, remark.hint) = match stream.is_store {
             true => (EnqueueFlags::empty(), Some("the line that it stores to")),
             false => (EnqueueFlags::NONSERIALHINT, Some("the line that it loads")),
         };
     }
-    set(Field::Flags, builder.word(flags.bits().into()));
-    if job.exits.may_overshoot {
-        set(Field::MayOvershoot, builder.word(1));
-    }
-    if !options.uses(Technique::Environments) {
-        set(Field::CopiedBytes, builder.word(job.environment.read_only_bytes(module)));
-    }
+    // The fields of `struct shape`.
+    let is_shared = options.uses(Technique::Environments);
+    let copied_bytes = if is_shared { 0 } else { job.environment.read_only_bytes(module) };
+    let numbers = [
+        chunk,
+        stride,
+        hint_bytes.ilog2().into(),
+        flags.bits().into(),
+        job.exits.may_overshoot.into(),
+        copied_bytes,
+    ];
+    let shape =
+        module.add_constant(&[&[worker.value()], &numbers.map(|it| module.word(it))[..]].concat());
+    environment::set(builder, environment, Field::Shape, shape);
 
-    let mut arguments = vec![environment, first];
-    arguments.extend(iterations.map(|iterations| builder.add(first, iterations)));
-    let (name, form) = match iterations {
+    let arguments: Vec<Value> = [environment, first].into_iter().chain(repeats).collect();
+    let (name, form) = match repeats {
         Some(_) => ("__t4_balanced_tree", "balanced tree"),
         None => ("__t4_progressive_tree", "progressive tree"),
     };
@@ -272,7 +274,7 @@ fn write_worker(
         let values: Vec<Value> = values.collect();
         builder.only_if(job.reductions.any_matters(&builder, &values), || {
             let slots = job.environment.load(&builder, environment, job.reductions.slots, true);
-            let contributor = job.reductions.write_contributor(job.parent);
+            let contributor = job.reductions.contributor(module);
             program.spawn(&builder, contributor, first, &[&[slots], &values[..]].concat());
         });
     }

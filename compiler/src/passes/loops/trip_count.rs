@@ -1,10 +1,7 @@
-//! Computes, before a loop, how many iterations reach its counted exit.
+//! Computes, before a loop, how many times its counted exit is not taken.
 
 use crate::analysis::induction::{Count, Induction, Relation};
 use crate::llvm::{Builder, Opcode::*, Predicate::*, Type, Value};
-
-/// No simulation gets further, and the spawners' arithmetic cannot overflow below it.
-const MOST_ITERATIONS: u64 = 1 << 56;
 
 /// An induction's step, as an integer of type `ty`.
 pub fn step(builder: &Builder, induction: &Induction, ty: Type) -> Value {
@@ -13,7 +10,7 @@ pub fn step(builder: &Builder, induction: &Induction, ty: Type) -> Value {
     induction.factor.map_or(scale, scaled)
 }
 
-/// Returns the count and whether it is exact. It is not if the counter might wrap or miss its bound.
+/// Returns that number, one less than the iterations, and whether it is exact. It is not if the counter might wrap or miss its bound.
 pub fn compute(builder: &Builder, count: &Count, start: Value) -> (Value, Value) {
     let mut bound = builder.bits(builder.freeze(count.bound));
     let (ty, truth) = (bound.ty(), builder.module.truth(true));
@@ -60,7 +57,5 @@ pub fn compute(builder: &Builder, count: &Count, start: Value) -> (Value, Value)
             (builder.select(goes_on, builder.add(steps, one), zero), is_exact)
         }
     };
-    let (last, most) = (builder.pack(last), builder.word(MOST_ITERATIONS));
-    let last = builder.select(builder.compare(LLVMIntULT, last, most), last, most);
-    (builder.add(last, builder.word(1)), is_exact)
+    (builder.pack(last), is_exact)
 }
