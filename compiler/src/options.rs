@@ -77,7 +77,7 @@ const LIMITS: [(&str, Limit, u64, u64); 6] = [
     ("loop-work", Limit::LoopWork, 1000, 0),
     ("call-work", Limit::CallWork, 400, 0),
     ("chain-work", Limit::ChainWork, 40, 0),
-    ("recursion-tasks", Limit::RecursionTasks, 4096, u32::MAX as u64),
+    ("recursion-tasks", Limit::RecursionTasks, 1024, u32::MAX as u64),
     ("memory-tree-bytes", Limit::MemoryTreeBytes, 2048, 256),
 ];
 

@@ -20,9 +20,10 @@ pub fn are_likely(of: &Loop, cfg: &Cfg, private: &[Value], summaries: &Summaries
         // A container, say.
         let is_object = |it: Value| it.is(LLVMAlloca) && it.allocated_type().is_structure();
         is_certain && summaries.writes_shared_state(at)
-            || accesses(at)
-                .into_iter()
-                .any(|(it, stores)| stores && is_fixed(it) && is_object(root(it)))
+            || of.children.is_empty()
+                && accesses(at)
+                    .into_iter()
+                    .any(|(it, stores)| stores && is_fixed(it) && is_object(root(it)))
     };
     let sweeps_again = |inner: &Loop| {
         stored(inner).filter(|&address| is_shared(address)).any(|address| {

@@ -54,6 +54,8 @@ struct Program<'a> {
     options: &'a Options,
     summaries: Summaries,
     report: &'a mut Report,
+    /// Whether the function being parallelised is part of an iteration of a tree.
+    is_in_tree: bool,
     targets: Vec<sites::Target>,
     /// For each function that is enqueued, the task that unpacks its arguments.
     tasks: HashMap<Function, Function>,
@@ -125,8 +127,15 @@ pub fn parallelise(module: Module, options: &Options, report: &mut Report) {
     module.run_passes(LOOP_FORM);
 
     let (originals, summaries) = (module.definitions(), Summaries::new(module, options));
-    let mut program =
-        Program { module, options, summaries, report, targets: Vec::new(), tasks: HashMap::new() };
+    let mut program = Program {
+        module,
+        options,
+        summaries,
+        report,
+        is_in_tree: false,
+        targets: Vec::new(),
+        tasks: HashMap::new(),
+    };
     let versions = versions::create(&mut program);
     module.run_passes(LOOP_FORM);
     for (function, home) in versions {

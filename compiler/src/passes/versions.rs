@@ -14,6 +14,9 @@ use crate::edit::{self, Copy};
 use crate::llvm::{Builder, Function, Module, Opcode::*, Predicate, Type, Value};
 use crate::options::{Limit, Technique};
 
+/// Tags a function whose caller waits for it, and which must therefore wait for its loops.
+pub const JOINS_LOOPS: &str = "t4.joins-loops";
+
 /// This much work after a call is worth running beside it.
 const LOOKAHEAD: usize = 64;
 
@@ -147,6 +150,9 @@ impl Versions<'_, '_> {
 
         let is_leaf = in_tasks
             && (summary.worth < Worth::Parallel || summary.fixed.or(summary.framed).is_some());
+        if summary.merges {
+            function.set_tag(JOINS_LOOPS, "");
+        }
         let mut serial = Vec::new();
         if is_leaf {
             serial.push(forward(&Builder::at_end(function.add_block()), original, arguments));

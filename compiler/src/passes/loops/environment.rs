@@ -108,7 +108,7 @@ impl Environment {
         for (&value, &offset) in self.invariants.borrow().iter() {
             let sharers = repeats
                 .filter(|_| value.metadata(BUDGET).is_some())
-                .map(|it| builder.add(it, builder.word(1)));
+                .map(|it| builder.binary(Opcode::LLVMOr, it, builder.word(1)));
             let value =
                 sharers.map_or(value, |count| builder.binary(Opcode::LLVMUDiv, value, count));
             builder.store(value, builder.offset(environment, offset));

@@ -13,6 +13,7 @@ use crate::analysis::induction::exit_of;
 use crate::analysis::plan::{Form, Plan};
 use crate::isa;
 use crate::llvm::{Block, Builder, Predicate, Value};
+use crate::passes::versions::JOINS_LOOPS;
 
 #[derive(Debug)]
 pub struct Exits {
@@ -59,10 +60,13 @@ impl Exits {
             .map(|phi| (phi, environment.reserve_output(module, phi.ty())))
             .collect();
 
-        let are_read = blocks.len() > 1 || !outputs.is_empty() || reductions.len() > 0;
+        let is_joined = of.header.function().tag(JOINS_LOOPS).is_some();
+        let are_read = is_joined || blocks.len() > 1 || !outputs.is_empty() || reductions.len() > 0;
         let has_output = |exit: Block| exit.phis().iter().any(|phi| outputs.contains_key(phi));
-        let are_awaited =
-            are_read && (reductions.len() > 0 || foreseen.is_none_or(|(_, exit)| has_output(exit)));
+        let are_awaited = are_read
+            && (is_joined
+                || reductions.len() > 0
+                || foreseen.is_none_or(|(_, exit)| has_output(exit)));
         let may_overshoot = blocks.iter().any(is_unforeseen);
         Self { blocks, foreseen, outputs, may_overshoot, are_read, are_awaited }
     }

@@ -83,7 +83,12 @@ fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &V
     // Below this many iterations, tasks would cost more than they save.
     let has_reduction = plan.carried.iter().any(|(_, kind)| matches!(kind, Carried::Reduction(_)));
     let work = options.limit(Limit::LoopWork) * if has_reduction { REDUCTION_PENALTY } else { 1 };
-    let fewest = if plan.is_nested { 0 } else { work / verdict.iteration_cost };
+    let may_scatter = options.uses(Technique::Scatter) && !has_reduction && of.exits().len() == 1;
+    let scatter =
+        may_scatter.then(|| Scatter::find(of, plan, cfg, verdict.iteration_cost)).flatten();
+    // Left in its parent, even a short scatter would conflict with the iterations around that.
+    let is_always_split = plan.is_nested || scatter.is_some() && program.is_in_tree;
+    let fewest = if is_always_split { 0 } else { work / verdict.iteration_cost };
     // Without a count, the only way to know is to run that many first.
     let warms_up = fewest > 1 && !matches!(plan.form, Form::Tree(_));
 
@@ -97,9 +102,6 @@ fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &V
     let cells = plan.carried.iter().filter(|(_, kind)| matches!(kind, Carried::Cell));
     let cells = cells.map(|&(phi, _)| (phi, environment.reserve_line())).collect();
     let iteration_cost = verdict.iteration_cost;
-    let may_scatter =
-        options.uses(Technique::Scatter) && !exits.may_overshoot && reductions.len() == 0;
-    let scatter = may_scatter.then(|| Scatter::find(of, plan, cfg, iteration_cost)).flatten();
     let job = Job {
         of,
         plan,

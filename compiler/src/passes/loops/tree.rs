@@ -207,7 +207,9 @@ fn write_body(
     let sums = if is_leaf { Sums::Local(&given[4..]) } else { Sums::Spawned };
     writer.write_iteration(program, copy, sums, None);
     if !is_leaf {
+        let was_in_tree = std::mem::replace(&mut program.is_in_tree, true);
         program.parallelise(function, Home::Tasks);
+        program.is_in_tree = was_in_tree;
     }
     function.add("alwaysinline");
     function
@@ -262,7 +264,8 @@ fn write_worker(
         builder.leave_if(is_more, || {
             isa::request(&builder, Service::Undeepen, builder.word(0));
             let words = [end, environment, invariants].map(|value| builder.pack(value));
-            isa::enqueue(&builder, worker, next, Hint::Anywhere, EnqueueFlags::empty(), &words);
+            let (hint, flags) = (Hint::Number(builder.word(0)), EnqueueFlags::SAMEHINT);
+            isa::enqueue(&builder, worker, next, hint, flags, &words);
             builder.ret_void();
         });
     }
