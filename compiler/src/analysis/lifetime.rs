@@ -20,6 +20,8 @@ pub struct Lifetime {
     entered: IndexSet<Block>,
     /// The blocks that it is alive at the end of.
     left: IndexSet<Block>,
+    /// Those of `entered` that it is dead on some way into.
+    doubtful: IndexSet<Block>,
 }
 
 impl Lifetime {
@@ -48,7 +50,8 @@ impl Lifetime {
     }
 
     fn follow(start: Value, ends: IndexSet<Value>, users: IndexSet<Value>) -> Self {
-        let mut life = Self { start, ends, users, entered: IndexSet::new(), left: IndexSet::new() };
+        let (entered, left, doubtful) = Default::default();
+        let mut life = Self { start, ends, users, entered, left, doubtful };
         let mut pending = vec![start];
         while let Some(from) = pending.pop() {
             let block = from.parent();
@@ -56,6 +59,13 @@ impl Lifetime {
                 life.left.insert(block);
                 let fresh = block.successors().into_iter().filter(|&to| life.entered.insert(to));
                 pending.extend(fresh.map(Block::start));
+            }
+        }
+        let is_open = |block: &Block| block.predecessors().iter().any(|it| !life.left.contains(it));
+        let mut pending: Vec<Block> = life.entered.iter().copied().filter(is_open).collect();
+        while let Some(block) = pending.pop() {
+            if life.doubtful.insert(block) && life.left.contains(&block) {
+                pending.extend(block.successors());
             }
         }
         life
@@ -77,10 +87,9 @@ impl Lifetime {
         }
     }
 
-    /// Whether it is alive on every way into the blocks that it is alive in.
-    pub fn is_sealed(&self) -> bool {
-        let mut sources = self.entered.iter().flat_map(|block| block.predecessors());
-        sources.all(|source| self.left.contains(&source))
+    /// Whether it is alive just before `instruction` however that is reached.
+    pub fn surely_covers(&self, instruction: Value) -> bool {
+        self.covers(instruction) && !self.doubtful.contains(&instruction.parent())
     }
 
     /// Whether anything could use it in `block`, which it is alive on entry to.
@@ -122,9 +131,9 @@ impl Lifetime {
     /// Whether it lives and dies within one task, given the blocks that end by spawning.
     pub fn fits_one_task(&self, spawns: impl Fn(Block) -> bool) -> bool {
         // Each task computes constant offsets afresh.
-        let stays = |&user: &Value| constant_offset(user).is_some() || self.covers(user);
+        let stays = |&user: &Value| constant_offset(user).is_some() || self.surely_covers(user);
         !self.left.iter().any(|&block| spawns(block))
-            && self.is_sealed()
+            && self.doubtful.iter().all(|&block| !self.is_exposed_in(block))
             && self.users.iter().all(stays)
     }
 }

@@ -19,11 +19,11 @@ pub fn move_to_heap(function: Function) {
         let Some(of) = cfg.loop_of(life.start.parent()).map(|index| &cfg.loops[index]) else {
             continue;
         };
-        let is_in_reach = |user: &Value| constant_offset(*user).is_some() || life.covers(*user);
+        let is_in_reach =
+            |user: &Value| constant_offset(*user).is_some() || life.surely_covers(*user);
         if variable.operand(0).as_integer() == Some(1)
             && life.escapes(of)
-            && life.is_sealed()
-            && life.users.iter().chain(&life.ends).all(is_in_reach)
+            && life.users.iter().all(is_in_reach)
         {
             allocate(variable, &life);
         }
@@ -50,6 +50,9 @@ fn allocate(variable: Value, life: &Lifetime) {
         }
     }
     drop(builder);
-    life.ends.iter().for_each(|&end| isa::free(&Builder::before(end), block));
+    // Where it might be dead already, the block is left unfreed.
+    let ends: Vec<Value> =
+        life.ends.iter().copied().filter(|&end| life.surely_covers(end)).collect();
+    ends.into_iter().for_each(|end| isa::free(&Builder::before(end), block));
     variable.users().into_iter().filter(|&user| is_lifetime_marker(user)).for_each(Value::erase);
 }
