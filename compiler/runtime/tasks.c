@@ -29,18 +29,20 @@ void __t4_pop(struct link* top, void* mark) {
 // The linker sends every longjmp here. One that leaves a task ends the parallel region, and the
 // main thread makes the jump.
 
-enum { TASK_STACK_BYTES = 8 << 20 };
+// The main thread's stack is smaller than this, and the tasks' stacks are further from it.
+enum { MAIN_STACK_REACH = 1 << 30 };
 
 static _Alignas(SWARM_CACHE_LINE) struct {
     struct __jmp_buf_tag* target;
     int value;
+    uintptr_t main_stack_pointer;
 } jump;
 
 _Noreturn void __real_siglongjmp(sigjmp_buf target, int value);
 
 _Noreturn void __wrap_siglongjmp(sigjmp_buf target, int value) {
-    uintptr_t distance = (uintptr_t)target->__jmpbuf->__sp - (uintptr_t)__builtin_frame_address(0);
-    if (swarm_timestamp() == UINT64_MAX || distance < TASK_STACK_BYTES)
+    uintptr_t distance = (uintptr_t)target->__jmpbuf->__sp - jump.main_stack_pointer;
+    if (swarm_timestamp() == UINT64_MAX || distance >= MAIN_STACK_REACH)
         __real_siglongjmp(target, value);
     swarm_discard_later_tasks();
     jump.target = target;
@@ -55,6 +57,7 @@ SAME_JUMP _Noreturn void __wrap___longjmp_chk(sigjmp_buf target, int value);
 
 // Runs a parallel region. Unlike swarm_run, it does not make that the timed part of the program.
 void __t4_run(void) {
+    jump.main_stack_pointer = (uintptr_t)__builtin_frame_address(0);
     SWARM_IMPL_SERVICE(Run, 0, 0);
     struct __jmp_buf_tag* target = jump.target;
     if (target != NULL) {

@@ -10,3 +10,4 @@ pub mod lifetime;
 pub mod plan;
 pub mod slice;
 pub mod summary;
+pub mod timing;

@@ -10,6 +10,7 @@ use super::induction::{Count, Induction, exit_of};
 use super::lifetime::Lifetime;
 use super::slice::Slice;
 use super::summary::{Summaries, Worth};
+use super::timing::{UNTIMED, is_marker};
 use crate::llvm::{Block, Opcode::*, Value};
 use crate::options::{Limit, Options, Technique};
 use crate::report::Obstacle;
@@ -145,6 +146,14 @@ impl Judge<'_> {
         let work = iterations.map(|count| count.saturating_mul(self.iteration_cost));
         if is_annotated_serial(of, options) {
             Some(Obstacle::Annotated)
+        } else if of
+            .latches
+            .iter()
+            .chain([&of.header])
+            .any(|it| it.start().metadata(UNTIMED).is_some())
+            && !of.instructions().any(is_marker)
+        {
+            Some(Obstacle::Untimed)
         } else if !options.uses(Technique::Loops) {
             Some(Obstacle::TurnedOff)
         } else if !of.is_simplified() || self.cfg.irreducible.iter().any(|&at| of.contains(at)) {

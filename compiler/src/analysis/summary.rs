@@ -3,13 +3,12 @@
 use hashbrown::HashMap;
 use indexmap::IndexMap;
 use petgraph::graph::{DiGraph, NodeIndex};
-use swarmsim_abi::instruction::Service;
 
 use super::address::{always_stored_address, constant_offset};
 use super::cfg::Cfg;
 use super::effects::{TASK_BEGIN, calls, is_copy_or_fill, is_lifetime_marker};
 use super::plan::{Verdict, direct_cost, judge_loops};
-use crate::isa;
+use super::timing::is_marker;
 use crate::llvm::{Function, Module, Opcode::*, Type, Value};
 use crate::options::{Limit, Options, Technique};
 use crate::report::Obstacle;
@@ -71,10 +70,6 @@ pub struct Summaries {
 
 fn is_indirect(call: Value) -> bool {
     call.is_call() && call.called().is_local()
-}
-
-fn is_marker(instruction: Value) -> bool {
-    matches!(isa::service_of(instruction), Some(Service::RegionBegin | Service::RegionEnd))
 }
 
 fn why_fixed(function: Function) -> Option<Obstacle> {

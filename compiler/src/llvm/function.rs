@@ -79,7 +79,8 @@ impl Function {
                 let key = text(|length| ffi!(LLVMGetStringAttributeKind(attribute, length)));
                 !key.starts_with("t4") && key != "alloc-family"
             } else {
-                ffi!(LLVMGetEnumAttributeKind(attribute)) == attribute_kind("uwtable")
+                let kinds = ["uwtable", "strictfp", "null_pointer_is_valid"].map(attribute_kind);
+                kinds.contains(&ffi!(LLVMGetEnumAttributeKind(attribute)))
             };
             if is_inherited {
                 ffi!(LLVMAddAttributeAtIndex(sibling.0, WHOLE, attribute));

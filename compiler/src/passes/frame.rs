@@ -41,7 +41,7 @@ pub fn deliver(builder: &Builder, value: Option<Value>, place: Value) {
 
 /// Makes a variable live as long as its function, for tasks that share it may run in any order.
 pub fn prolong(variable: Value) {
-    let users = variable.is_local().then(|| variable.users()).unwrap_or_default();
+    let users = if variable.is_local() { variable.users() } else { Vec::new() };
     users.into_iter().filter(|&user| is_lifetime_marker(user)).for_each(Value::erase);
 }
 

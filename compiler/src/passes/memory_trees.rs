@@ -4,6 +4,7 @@ use super::sites::Target;
 use super::{Home, Program};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::effects::is_copy_or_fill;
+use crate::analysis::timing::UNTIMED;
 use crate::edit;
 use crate::llvm::{Builder, Function, Predicate};
 use crate::options::{Limit, Technique};
@@ -16,7 +17,9 @@ pub fn add_sites(program: &mut Program, function: Function, home: Home) {
     // A region has to be long enough to repay its opening and closing.
     let least = program.options.limit(Limit::MemoryTreeBytes) << u8::from(home == Home::MainThread);
     let acyclic = cfg.order.iter().filter(|&&block| cfg.loop_of(block).is_none());
-    let calls = acyclic.flat_map(|block| block.instructions()).filter(|&at| is_copy_or_fill(at));
+    let calls = acyclic
+        .flat_map(|block| block.instructions())
+        .filter(|&at| is_copy_or_fill(at) && at.metadata(UNTIMED).is_none());
     for call in calls.collect::<Vec<_>>() {
         let [to, from, bytes] = [0, 1, 2].map(|index| call.operand(index));
         let is_long =

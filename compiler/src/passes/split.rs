@@ -26,8 +26,8 @@ use crate::options::Technique;
 /// Marks a load whose memory outlives every part, and never changes.
 pub const REPEATABLE: &str = "t4.repeatable";
 
-/// Leaves room for a continuation.
-const MOST_SITES: usize = MAX_CHILDREN - 1;
+/// Leaves room for a continuation, and for the rest of a worker's iterations.
+const MOST_SITES: usize = MAX_CHILDREN - 2;
 
 /// Empty blocks may form a cycle, so no more than this many are followed.
 const LONGEST_EMPTY_PATH: usize = 16;

@@ -10,6 +10,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::effects::is_pure;
 use crate::analysis::plan::{STAYS_ON_MAIN_THREAD, is_annotated_serial};
 use crate::analysis::summary::{Summaries, Summary, Worth};
+use crate::analysis::timing::{UNTIMED, untimed_instructions};
 use crate::edit::{self, Copy};
 use crate::llvm::{Builder, Function, Module, Opcode::*, Predicate, Type, Value};
 use crate::options::{Limit, Technique};
@@ -44,6 +45,8 @@ struct Versions<'a, 'b> {
     program: &'a mut Program<'b>,
     copies: IndexMap<Version, Function>,
     exceptions: Exceptions,
+    main: Function,
+    untimed: Vec<Value>,
     /// By callee (or its type, if that is unknown), parameters, and whether it catches.
     stand_ins: HashMap<(Option<Function>, Type, Vec<Type>, bool), Function>,
 }
@@ -93,6 +96,10 @@ pub fn create(program: &mut Program) -> Vec<(Function, Home)> {
     if summary.worth < Worth::Parallel {
         return Vec::new();
     }
+    // Heartbeats can time any part of the program.
+    let is_all_wanted =
+        program.options.split_all || program.options.heartbeats || summary.recursion.is_some();
+    let untimed = if is_all_wanted { Vec::new() } else { untimed_instructions(original) };
     let main = original.sibling("", original.signature());
     original.rename("main.body");
     original.set_internal(true);
@@ -101,7 +108,7 @@ pub fn create(program: &mut Program) -> Vec<(Function, Home)> {
     let call = forward(&Builder::at_end(main.add_block()), original, &main.parameters());
 
     let (copies, exceptions, stand_ins) = Default::default();
-    let mut versions = Versions { program, copies, exceptions, stand_ins };
+    let mut versions = Versions { program, copies, exceptions, main: original, untimed, stand_ins };
     let version = Version { original, home: Home::MainThread, is_guarded: false };
     versions.redirect(Caller { version, summary, budget: None }, call, false);
     let mut all = vec![(main, Home::MainThread)];
@@ -161,6 +168,12 @@ impl Versions<'_, '_> {
             let mut copy = Copy::with(old.into_iter().zip(arguments.iter().copied()));
             copy.add_blocks(&cfg.order, function, &edit::nothing);
             dynamic_stack::gather_variables(function);
+            if original == self.main {
+                for &instruction in self.untimed.iter().filter_map(|at| copy.values.get(at)) {
+                    instruction.mark(UNTIMED);
+                    serial.push(instruction);
+                }
+            }
             if let Some(budget) = budget {
                 edit::insert_before(edit::after_variables(function), |builder| {
                     let is_spent = builder.is_zero(is_left(builder, budget));

@@ -9,6 +9,7 @@ pub enum Obstacle {
     RunsTasks,
     Concurrent,
     Annotated,
+    Untimed,
     TooSmall,
     Carried,
     RealSum,
@@ -29,6 +30,7 @@ impl Obstacle {
             Self::RunsTasks => "the program runs tasks of its own",
             Self::Concurrent => "the program uses threads or switches stacks",
             Self::Annotated => "it is marked serial, or was compiled with -fno-t4",
+            Self::Untimed => "it is outside the timed region",
             Self::TooSmall => "it does too little work to repay a task",
             Self::Carried => "each iteration needs a value that the one before computes",
             Self::RealSum => "it accumulates in floating point, whose order affects the result",
@@ -59,7 +61,7 @@ impl Obstacle {
             Self::Exotic => "move the hot code out of that function's reach",
             Self::SideExit => "keep calls that throw, and labels, out of it",
             Self::InSerialCode => "see the remark on the loop or call around it",
-            Self::RunsTasks | Self::Concurrent | Self::Library => return None,
+            Self::RunsTasks | Self::Concurrent | Self::Untimed | Self::Library => return None,
         })
     }
 }

@@ -94,8 +94,12 @@ fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &V
 
     let launch = parent.add_block();
     let builder = Builder::at_end(launch);
-    let from = if warms_up { latch } else { preheader };
-    let starts = plan.carried.iter().map(|&(phi, _)| (phi, phi.incoming_from(from))).collect();
+    // What the serial loop hands over must not be taken for a value of the tasks' own iterations.
+    let start = |phi: Value| match warms_up {
+        true => builder.freeze(phi.incoming_from(latch)),
+        false => phi.incoming_from(preheader),
+    };
+    let starts = plan.carried.iter().map(|&(phi, _)| (phi, start(phi))).collect();
     let mut environment = Environment::default();
     let reductions = Reductions::new(&builder, plan);
     let exits = Exits::new(of, plan, &reductions, &mut environment);

@@ -41,7 +41,14 @@ fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
         (size * bytes <= 64 * LINE_BYTES && size.saturating_mul(cost) <= LONGEST_LEAF)
             .then_some(size)
     });
-    for_lines.fold(for_cost, u64::max)
+    // If it costs little, fill the whole of what a hint covers.
+    let for_hint = streams
+        .first()
+        .filter(|stream| stream.is_store)
+        .map(|stream| HINT_BYTES / stream.stride.unsigned_abs());
+    let for_hint =
+        for_hint.filter(|size| size.is_power_of_two() && size.saturating_mul(cost) <= 4 * work);
+    for_lines.chain(for_hint).fold(for_cost, u64::max)
 }
 
 /// The number to give the iteration that accesses `address`, so that each multiple of `chunk`
