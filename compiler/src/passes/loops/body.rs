@@ -98,7 +98,9 @@ impl<'a> Writer<'a> {
             (copy.blocks[&of.latch()], function.add_block(), function.add_block());
         edit::redirect(latch, copy.blocks[&of.header], back);
         // Nothing needs to hear of an exit that was foreseen.
-        let silent = exits.foreseen.filter(|edge| edge.0 == of.latch() && !exits.are_awaited);
+        let is_moot =
+            !exits.are_awaited || matches!(sums, Sums::Local(_)) && exits.only_end_sums(job);
+        let silent = exits.foreseen.filter(|edge| edge.0 == of.latch() && is_moot);
         if silent.is_some() {
             edit::reopen(latch).jump(back);
         }

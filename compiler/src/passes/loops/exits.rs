@@ -8,6 +8,7 @@ use swarmsim_abi::instruction::Service;
 use super::Job;
 use super::environment::{Environment, exit_number};
 use super::reductions::Reductions;
+use crate::analysis::carried::Reduction;
 use crate::analysis::cfg::Loop;
 use crate::analysis::induction::exit_of;
 use crate::analysis::plan::{Form, Plan};
@@ -69,6 +70,20 @@ impl Exits {
                 || foreseen.is_none_or(|(_, exit)| has_output(exit)));
         let may_overshoot = blocks.iter().any(is_unforeseen);
         Self { blocks, foreseen, outputs, may_overshoot, are_read, are_awaited }
+    }
+
+    /// Whether a counted loop's exit has nothing to say but that its sums are complete. The last
+    /// worker can then say so, and the iterations need not test for it.
+    pub(super) fn only_end_sums(&self, job: &Job) -> bool {
+        let latch = job.of.latch();
+        let ends_with_iteration = |&(phi, reduction): &(Value, &Reduction)| {
+            reduction.results.values().all(|it| it.operands() == [phi.incoming_from(latch)])
+        };
+        self.are_awaited
+            && self.foreseen.is_some_and(|edge| edge.0 == latch)
+            && !self.may_overshoot
+            && self.outputs.is_empty()
+            && job.reductions.all.iter().all(ends_with_iteration)
     }
 
     /// Writes the loop's continuation, which goes on to the exit that the loop took.

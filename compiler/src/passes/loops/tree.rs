@@ -7,7 +7,7 @@ use swarmsim_abi::instruction::Service;
 use swarmsim_abi::{EnqueueFlags, LINE_BYTES};
 
 use super::body::{Sums, Writer};
-use super::environment::{self, Field, exit_number};
+use super::environment::{self, Field, exit_address, exit_number};
 use super::{Job, trip_count};
 use crate::analysis::address::{Stream, entry_value, streams};
 use crate::analysis::carried::Carried;
@@ -34,7 +34,9 @@ fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
         return 1;
     }
     let (work, cost) = (options.limit(Limit::TaskWork), job.iteration_cost);
-    let for_cost = ((work << u8::from(job.reductions.len() > 0)) / cost).max(1).next_power_of_two();
+    // Longer chunks conflict more if they store; but a reduction's have a second task to repay.
+    let is_light = !streams.iter().any(|stream| stream.is_store) || job.reductions.len() > 0;
+    let for_cost = ((work << u8::from(is_light)) / cost).max(1).next_power_of_two();
     let for_lines = streams.iter().filter(|stream| stream.is_store).filter_map(|stream| {
         let bytes = stream.stride.unsigned_abs();
         let size = LINE_BYTES >> bytes.trailing_zeros().min(LINE_BYTES.ilog2());
@@ -107,13 +109,14 @@ pub(super) fn launch(
     };
     let back_to_zero = builder.sub(builder.word(0), first);
 
+    let last = repeats.map(|repeats| builder.instruction_for(builder.add(first, repeats)));
     let inductions = job.plan.carried.iter().filter_map(|(phi, kind)| {
         let Carried::Induction(induction) = kind else { return None };
         let ty = if phi.ty().is_pointer() { module.integer(64) } else { phi.ty() };
         let step = trip_count::step(builder, induction, ty);
         Some([*phi, advance(builder, job.starts[phi], step, back_to_zero), step])
     });
-    let worker = write_worker(program, job, (&inductions.collect::<Vec<_>>(), first), chunk);
+    let worker = write_worker(program, job, (&inductions.collect::<Vec<_>>(), first), chunk, last);
 
     let environment = job.write_environment(builder, repeats);
     let (mut stride, mut hint_bytes, mut flags) = (0, LINE_BYTES, EnqueueFlags::NOHINT);
@@ -228,6 +231,7 @@ fn write_worker(
     job: &Job,
     numbering: (&[[Value; 3]], Value),
     chunk: u64,
+    last_number: Option<Value>,
 ) -> Function {
     let (module, options) = (program.module, program.options);
     let is_long = job.iteration_cost > LONGEST_LEAF;
@@ -252,17 +256,19 @@ fn write_worker(
             builder.compare(LLVMIntNE, exit_number(&builder, environment), builder.word(0));
         builder.leave_if(is_over, || builder.jump(done));
     }
-    let before = builder.block();
+    // The mask changes nothing, but lets LLVM count with an address instead.
+    let last = builder.sub(builder.sub(end, first), builder.word(1));
+    let (last, before) = (builder.and(last, builder.word(chunk - 1)), builder.block());
     builder.jump(each);
 
     builder.move_to(each);
-    let number = builder.phi(word, &[(first, before)]);
+    let done_so_far = builder.phi(word, &[(builder.word(0), before)]);
+    let number = builder.add(first, done_so_far);
     let arguments = [&[builder.word(FRESH), number, environment, invariants], &sums[..]].concat();
-    let (stops, next) = (builder.call(body, &arguments), builder.add(number, builder.word(1)));
-    let is_more =
-        if chunk > 1 { builder.compare(LLVMIntNE, next, end) } else { module.truth(false) };
+    let (stops, next) = (builder.call(body, &arguments), builder.add(done_so_far, builder.word(1)));
+    let is_more = builder.compare(LLVMIntNE, done_so_far, last);
     builder.leave_if(stops, || builder.jump(stopped));
-    number.add_incoming(next, builder.block());
+    done_so_far.add_incoming(next, builder.block());
     builder.branch(is_more, each, done);
 
     // What an iteration has spawned must come before the rest of the chunk.
@@ -272,13 +278,20 @@ fn write_worker(
             isa::request(&builder, Service::Undeepen, builder.word(0));
             let words = [end, environment, invariants].map(|value| builder.pack(value));
             let (hint, flags) = (Hint::Number(builder.word(0)), EnqueueFlags::SAMEHINT);
-            isa::enqueue(&builder, worker, next, hint, flags, &words);
+            isa::enqueue(&builder, worker, builder.add(first, next), hint, flags, &words);
             builder.ret_void();
         });
     }
     builder.jump(done);
 
     builder.move_to(done);
+    if let Some(last) = last_number.filter(|_| is_leaf && job.exits.only_end_sums(job)) {
+        let last = job.environment.load(&builder, environment, last, true);
+        let is_last = builder.compare(LLVMIntUGT, end, last);
+        builder.only_if(is_last, || {
+            _ = builder.store(builder.word(1), exit_address(&builder, environment))
+        });
+    }
     if !sums.is_empty() {
         let values = sums.iter().map(|&sum| builder.load(sum.allocated_type(), sum));
         let values: Vec<Value> = values.collect();
