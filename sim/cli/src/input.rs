@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use swarmsim_riscv::{Program, ProgramOptions, is_elf};
+use swarmsim_study::engine::{compile_once, is_source};
 use swarmsim_trace::{Format, Trace};
 
 use crate::exit::UsageError;
@@ -29,7 +30,7 @@ pub struct InputOptions {
     /// Add a variable to the program's environment, which is otherwise empty
     #[arg(long = "env", value_name = "KEY=VALUE", value_parser = key_and_value)]
     environment: Vec<(String, String)>,
-    /// A static RISC-V program, a binary trace or a JSON task graph
+    /// A static RISC-V program, a binary trace, a JSON task graph, or a C or C++ file to compile
     // Absent only when a subcommand stands in its place.
     #[arg(required = true)]
     input: Option<PathBuf>,
@@ -64,6 +65,10 @@ impl InputOptions {
             return Ok(Input::Program(Box::new(Program::load(&start, self.program_options())?)));
         }
         let trace = match Format::detect(&start) {
+            None if is_source(self.path()) => {
+                let elf = compile_once(self.path(), &std::env::current_exe()?)?;
+                return Ok(Input::Program(Box::new(Program::load(&elf, self.program_options())?)));
+            }
             Some(Format::Json) => Trace::from_json(start.as_slice().chain(file))?,
             Some(Format::Binary) if file.metadata()?.is_file() => Trace::open_binary(file)?,
             // Replay jumps about in a trace, which a pipe does not allow.

@@ -5,6 +5,7 @@ mod errors;
 mod files;
 mod inspect;
 mod running;
+mod sources;
 mod sweep;
 mod timeline;
 mod traces;

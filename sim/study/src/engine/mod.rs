@@ -4,6 +4,7 @@ mod build;
 mod child;
 mod digest;
 mod job;
+mod one_off;
 mod private_folder;
 mod run;
 pub mod slurm;
@@ -20,6 +21,7 @@ use indexmap::IndexSet;
 
 pub use build::is_source;
 pub use job::{Build, Conditions, Failure, FailureKind, Job, Outcome, Place, Program, Record};
+pub use one_off::compile_once;
 pub use run::is_executable;
 
 use build::Builder;
