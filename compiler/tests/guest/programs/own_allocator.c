@@ -15,5 +15,7 @@ void free(void* block) { (void)block; }
 
 int main(void) {
     size_t before = used;
-    CHECK(strdup("copied") == arena + before);
+    // The optimiser may assume that strdup's result is in no other object, so it must not see it.
+    char* volatile copy = strdup("copied");
+    CHECK(copy == arena + before);
 }
