@@ -113,9 +113,12 @@ fn html_table<'a>(
         }
         _ => "text",
     };
-    let columns: Vec<(&str, &str)> = columns.map(|name| (name, class_of(name))).collect();
-    let header =
-        columns.iter().map(|(name, class)| format!("<th class={class}>{}</th>", encode_text(name)));
+    let is_used = |name: &&str| rows.clone().any(|row| !row.text(name).is_empty());
+    let columns: Vec<(&str, &str)> =
+        columns.filter(is_used).map(|name| (name, class_of(name))).collect();
+    let header = columns.iter().map(|(name, class)| {
+        format!("<th class={class}>{}</th>", encode_text(name).replace('_', "_<wbr>"))
+    });
     let line = |row: Row| {
         let cell = |&(name, class): &(&str, &str)| {
             let text = match (name, row.number(name)) {

@@ -106,14 +106,16 @@ impl Table {
                 table.check_columns()?;
                 continue;
             }
-            let line = record.position().map_or(0, csv::Position::line);
+            let start = record.position().map_or(0, csv::Position::byte) as usize;
+            let line = || line_at(text, start);
             let (found, wanted) = (cells.len(), table.columns.len());
             ensure!(
                 found == wanted,
-                "line {line} has {found} cells, but there are {wanted} columns"
+                "line {} has {found} cells, but there are {wanted} columns",
+                line()
             );
             check_numbers(Row { columns: &table.columns, cells: &cells })
-                .with_context(|| format!("line {line}"))?;
+                .with_context(|| format!("line {}", line()))?;
             table.cells.push(cells);
         }
         ensure!(!table.cells.is_empty(), "the table has no rows");
@@ -137,13 +139,20 @@ impl Table {
     }
 }
 
+/// The reader places a record before any line ends that precede it.
+fn line_at(text: &str, start: usize) -> usize {
+    let rest = text[start..].trim_start_matches(['\r', '\n']);
+    text[..text.len() - rest.len()].matches('\n').count() + 1
+}
+
 /// A spreadsheet may have saved numbers in its own style, and they must not quietly go missing.
 fn check_numbers(row: Row) -> Result<()> {
     let measures = row.columns.iter().skip_while(|name| *name != column::CYCLES);
-    let texts = [column::BASELINE, column::STATUS, column::PROBLEM, column::RECORD];
-    for name in
-        measures.map(String::as_str).filter(|name| !texts.contains(name)).chain([column::CORES])
-    {
+    // People add columns of remarks.
+    let is_ours = |name: &&str| {
+        name.contains('.') || name.contains(column::CYCLES) || name.starts_with(column::SPEEDUP)
+    };
+    for name in measures.map(String::as_str).filter(is_ours).chain([column::CORES]) {
         let text = row.text(name);
         ensure!(
             text.is_empty() || row.number(name).is_some_and(|number| number >= 0.0),
@@ -195,7 +204,9 @@ mod tests {
                 .unwrap();
         assert_eq!(table.describe(table.rows().next().unwrap()), "x, cores=4");
         let error = |text: &str| format!("{:#}", Table::from_csv(text).unwrap_err());
-        assert!(error(&format!("{HEADER}\nx,4,20,\"2,5\",serial,ok")).contains("line 2: `2,5`"));
+        assert!(
+            error(&format!("{HEADER}\r\n\r\nx,4,20,\"2,5\",serial,ok")).contains("line 3: `2,5`")
+        );
         assert!(error(&HEADER.replace(',', ";")).contains("with commas"));
     }
 }

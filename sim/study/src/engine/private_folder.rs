@@ -117,8 +117,8 @@ fn count_entries(folder: &Path) -> Option<usize> {
 /// Links each entry of `real` that `stand_in` lacks, and returns the links in order of name.
 fn link_entries(real: &Path, stand_in: &Path) -> io::Result<Vec<PathBuf>> {
     let mut links = Vec::new();
-    for entry in fs::read_dir(real)? {
-        let entry = entry?;
+    // Other processes may be changing the folder, and a run that needs what is gone will say so.
+    for entry in fs::read_dir(real).into_iter().flatten().flatten() {
         let link = stand_in.join(entry.file_name());
         match symlink(entry.path(), &link) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}

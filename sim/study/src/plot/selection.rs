@@ -230,6 +230,9 @@ impl<'a> Selection<'a> {
         if !held.is_empty() {
             notes.push(format!("With {held}."));
         }
+        if self.is_speedup() && self.varying_axes().iter().any(|axis| *axis != column::CORES) {
+            notes.push("Each setting has its own baseline.".to_owned());
+        }
         if self.has_both_baselines() {
             notes.push(format!("{ONE_CORE_MARK} Over one core, and in no mean."));
         }

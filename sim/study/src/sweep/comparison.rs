@@ -11,7 +11,8 @@ pub struct Comparison {
     pub serial: Option<Job>,
     /// Otherwise it is the `-fno-t4` build, which is serial only if the source has no tasks.
     pub(super) serial_is_named: bool,
-    pub(super) checks_output: bool,
+    /// Whether the answer must be the baseline's.
+    pub checks_output: bool,
 }
 
 /// Why a run has no speedup.

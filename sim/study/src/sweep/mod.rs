@@ -128,7 +128,16 @@ impl Sweep {
 
     /// The file's setup before any axis, on the preset or config file `config` or else its own.
     pub fn setup(&self, config: Option<&str>) -> Result<Setup> {
-        let config = self.variables.for_host(config.unwrap_or(&self.config))?;
+        let config = config.unwrap_or(&self.config);
+        if let Some(axis) =
+            self.axes.iter().find(|axis| config.contains(&format!("${{{}}}", axis.name)))
+        {
+            bail!(
+                "a config's name cannot hold the axis `{}`; list the configs as the axis `config`",
+                axis.name
+            );
+        }
+        let config = self.variables.for_host(config)?;
         let machine = axis::load_config(&config, &self.folder)?;
         let mut setup =
             Setup { machine, seed: 0, flags: Vec::new(), variables: self.variables.clone() };
@@ -147,7 +156,7 @@ impl Sweep {
         let mut axes: Vec<String> = self.axes.iter().map(|axis| axis.name.clone()).collect();
         let lacks_cores = !axes.iter().any(|name| name == column::CORES);
         axes.extend(lacks_cores.then(|| column::CORES.to_owned()));
-        let (mut points, mut bases) = (Vec::new(), HashMap::new());
+        let (mut points, mut bases) = (Vec::new(), HashMap::from([(None, self.setup(None)?)]));
         for values in self.axes.iter().map(|axis| &axis.values).multi_cartesian_product() {
             let mut point: Vec<String> = values.iter().copied().map(plain_text).collect();
             let setup = self.setup_at(&values, &mut bases).with_context(|| {

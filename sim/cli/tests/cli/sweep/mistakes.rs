@@ -43,9 +43,13 @@ fn mistakes_are_named() {
 fn the_bundled_sweep_files_are_sound() {
     let (folder, configs) =
         (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../configs"));
-    for (name, options) in
-        [("graphs", ""), ("sequential", ""), ("traces", ""), ("roads", "--var data=.")]
-    {
+    for (name, options) in [
+        ("graphs", ""),
+        ("overhead", ""),
+        ("sequential", ""),
+        ("traces", ""),
+        ("roads", "--var data=."),
+    ] {
         let mut command = folder.command(&format!("sweep --dry-run {options}"));
         let run = command.arg(configs.join(name).with_extension("toml")).output().unwrap();
         assert!(run.status.success() && run.stdout.starts_with(b"to run"), "{run:?}");
