@@ -228,9 +228,9 @@ impl Observer for Explainer {
                 }
             }
             Detail::Charged { core, duty, cycles } => self.charge(core, duty, cycles, now),
-            Detail::Allocated { address, bytes, caller, function } => {
+            Detail::Allocated { address, bytes, site, function } => {
                 if let Some(profiler) = profiler {
-                    profiler.blamer.memory.allocate(address, bytes, caller, function);
+                    profiler.blamer.memory.allocate(address, bytes, site, function);
                 }
             }
             Detail::Queues { tile, task_queue, commit_queue, send_buffer } => {

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use serde::Serialize;
-use swarmsim_machine::workload::{SourceLocation, Workload};
+use swarmsim_machine::workload::{CallSite, SourceLocation, Workload};
 
 const MAIN_THREAD: &str = "(main thread)";
 
@@ -28,6 +28,10 @@ impl<'a, W: Workload> Names<'a, W> {
     pub fn task(&mut self, function: Option<u64>) -> String {
         let Some(function) = function else { return MAIN_THREAD.to_owned() };
         self.tasks.entry(function).or_insert_with(|| self.workload.function_name(function)).clone()
+    }
+
+    pub fn caller(&self, site: CallSite) -> Option<SourceLocation> {
+        self.workload.caller_location(site)
     }
 
     pub fn location(&mut self, instruction: Option<u64>) -> Option<SourceLocation> {

@@ -85,6 +85,8 @@ pub enum Data {
     /// A heap block, named by the call that allocated it or, failing that, by the task.
     Block {
         location: Option<SourceLocation>,
+        /// The call of the function that holds `location`.
+        caller: Option<SourceLocation>,
         task: Option<String>,
     },
 }

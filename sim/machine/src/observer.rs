@@ -10,7 +10,7 @@ use crate::geometry::Geometry;
 use crate::ids::{CoreId, Cycle};
 use crate::stats::{AbortCause, Exception};
 use crate::virtual_time::VirtualTime;
-use crate::workload::{AccessKind, Memory, Op};
+use crate::workload::{AccessKind, CallSite, Memory, Op};
 
 /// Names a task from its enqueue on, across aborts and spills. It has one execution at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -110,7 +110,7 @@ pub enum Detail {
     /// `core` has spent `cycles`, up to now, on something other than a speculative task.
     Charged { core: usize, duty: Duty, cycles: Cycle },
     /// A block is handed out, even if the clock is stopped. `function` is the running task's.
-    Allocated { address: u64, bytes: u64, caller: Option<u64>, function: Option<u64> },
+    Allocated { address: u64, bytes: u64, site: Option<CallSite>, function: Option<u64> },
     /// Every tile reports its entries in use whenever GVT is sampled. `Sampled` follows.
     Queues { tile: usize, task_queue: usize, commit_queue: usize, send_buffer: usize },
     /// GVT's outermost timestamp, and `core_cycles.stall` so far.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use swarmsim_abi::MAX_TASK_ARGUMENTS;
 use swarmsim_abi::instruction::FLAGS_IN_REGISTER;
 use swarmsim_machine::workload::{
-    Block, BlockId, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer, SourceLocation,
-    Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Variable, Workload,
+    Block, BlockId, CallSite, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer,
+    SourceLocation, Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Variable, Workload,
 };
 
 use crate::address_map::{MAIN_STACK, TASK_RETURN};
@@ -204,14 +204,18 @@ impl Workload for Program {
         (next > FINISH).then(|| self.code.sites[next as usize - 1].address)
     }
 
-    fn calling_instruction(&self, thread: ThreadId) -> Option<u64> {
+    fn call_site(&self, thread: ThreadId) -> Option<CallSite> {
         let (hart, pc) = (&self.harts[thread.index()], self.requesting_instruction(thread)?);
         let frame = CallFrame { pc, sp: hart[Sp], fp: hart[S0], ra: Some(hart[Ra]) };
-        Some(self.symbols.program_caller(frame, &self.memory))
+        Some(self.symbols.call_site(frame, &self.memory))
     }
 
     fn source_location(&self, instruction: u64) -> Option<SourceLocation> {
         self.symbols.source_location(instruction)
+    }
+
+    fn caller_location(&self, site: CallSite) -> Option<SourceLocation> {
+        self.symbols.caller_location(site)
     }
 
     fn variables(&self) -> Vec<Variable> {

@@ -168,9 +168,11 @@ fn party(Party { task, location, access }: &Party) -> String {
     let data = match data {
         Data::Unknown => format!("{:#x}", example.address),
         Data::Variable(name) => format!("{}+{offset}", printable(name)),
-        Data::Block { location, task } => {
+        Data::Block { location, caller, task } => {
             let site = location.as_ref().map(place).or(task.as_deref().map(printable));
-            format!("(block from {})+{offset}", site.as_deref().unwrap_or("unknown code"))
+            let caller = caller.as_ref().map(|caller| format!(" for {}", place(caller)));
+            let site = site.as_deref().unwrap_or("unknown code");
+            format!("(block from {site}{})+{offset}", caller.unwrap_or_default())
         }
     };
     format!("a {} of {data} {whereabouts}", if *writes { "write" } else { "read" })

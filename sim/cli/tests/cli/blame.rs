@@ -223,6 +223,9 @@ fn programs_are_blamed_by_line_variable_and_allocation_site() {
         assert_eq!(cause, "false_sharing");
         assert_eq!(data["block"]["location"]["line"], line(kind), "{kind}: {data:#}");
     }
+    let caller = |task| &blamed(task).1["block"]["caller"];
+    assert_eq!(caller("in_malloc")["line"], line("wrapper"));
+    assert_eq!(*caller("in_new"), Value::Null);
     assert_eq!(profile["hot_spots"][0]["location"]["line"], line("hot"));
 
     let run = folder.expect("--explain --cores 16 sharing", 0, "Hot spots");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use swarmsim_machine::workload::{Variable, Workload};
+use swarmsim_machine::workload::{CallSite, Variable, Workload};
 
 use crate::names::Names;
 use crate::profile::Data;
@@ -12,7 +12,7 @@ use crate::profile::Data;
 pub enum Object {
     Unknown,
     Variable(usize),
-    AllocatedAt(u64),
+    AllocatedAt(CallSite),
     /// By a task of this function, or by the main thread.
     AllocatedBy(Option<u64>),
 }
@@ -29,7 +29,13 @@ impl MemoryMap {
         Self { variables, blocks: BTreeMap::new() }
     }
 
-    pub fn allocate(&mut self, start: u64, bytes: u64, caller: Option<u64>, function: Option<u64>) {
+    pub fn allocate(
+        &mut self,
+        start: u64,
+        bytes: u64,
+        site: Option<CallSite>,
+        function: Option<u64>,
+    ) {
         if start == 0 {
             return;
         }
@@ -39,7 +45,7 @@ impl MemoryMap {
         {
             self.blocks.remove(&other);
         }
-        let object = caller.map_or(Object::AllocatedBy(function), Object::AllocatedAt);
+        let object = site.map_or(Object::AllocatedBy(function), Object::AllocatedAt);
         self.blocks.insert(start, (end, object));
     }
 
@@ -58,11 +64,13 @@ impl MemoryMap {
         match object {
             Object::Unknown => Data::Unknown,
             Object::Variable(index) => Data::Variable(self.variables[index].name.clone()),
-            Object::AllocatedAt(caller) => {
-                Data::Block { location: names.location(Some(caller)), task: None }
+            Object::AllocatedAt(site) => {
+                let (location, caller) =
+                    (names.location(Some(site.instruction)), names.caller(site));
+                Data::Block { location, caller, task: None }
             }
             Object::AllocatedBy(function) => {
-                Data::Block { location: None, task: Some(names.task(function)) }
+                Data::Block { location: None, caller: None, task: Some(names.task(function)) }
             }
         }
     }

@@ -123,8 +123,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 self.note(|machine| {
                     let core = &machine.cores[core];
                     let function = core.runs_task().then_some(core.frame.function);
-                    let caller = workload.calling_instruction(core.thread);
-                    Detail::Allocated { address: reply.value, bytes, caller, function }
+                    let site = workload.call_site(core.thread);
+                    Detail::Allocated { address: reply.value, bytes, site, function }
                 });
                 return Some(reply);
             }

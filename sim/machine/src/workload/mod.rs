@@ -15,7 +15,7 @@ pub use block::{Block, BlockId, Instruction, InstructionClass, NoTracer, Registe
 pub use layout::Layout;
 pub use memory::{AccessKind, Memory, SparseMemory};
 pub use op::{EffectKind, EffectOutcome, EffectPort, Fault, Op, Query, Step};
-pub use source::{SourceLocation, Variable};
+pub use source::{CallSite, SourceLocation, Variable};
 pub use swarmsim_abi::EnqueueFlags;
 
 /// The main thread, or the thread that runs one core's tasks.
@@ -146,12 +146,17 @@ pub trait Workload {
         None
     }
 
-    /// The same or, if that is in a library, the address of the program's call that led there.
-    fn calling_instruction(&self, _thread: ThreadId) -> Option<u64> {
+    /// The last two instructions on the way to that one which are the program's, not a library's.
+    fn call_site(&self, _thread: ThreadId) -> Option<CallSite> {
         None
     }
 
     fn source_location(&self, _instruction: u64) -> Option<SourceLocation> {
+        None
+    }
+
+    /// The call of the function that holds `site.instruction`, even if that has been inlined.
+    fn caller_location(&self, _site: CallSite) -> Option<SourceLocation> {
         None
     }
 

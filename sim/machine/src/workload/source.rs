@@ -12,6 +12,13 @@ pub struct SourceLocation {
     pub line: Option<u32>,
 }
 
+/// The caller tells apart the users of a wrapper, such as a `malloc` that checks its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CallSite {
+    pub instruction: u64,
+    pub caller: Option<u64>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     pub name: String,

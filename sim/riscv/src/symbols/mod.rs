@@ -9,7 +9,7 @@ use std::fmt;
 use hashbrown::HashMap;
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
-use swarmsim_machine::workload::{Memory, SourceLocation, Variable};
+use swarmsim_machine::workload::{CallSite, Memory, SourceLocation, Variable};
 
 pub use self::unwind::CallFrame;
 use self::unwind::UnwindRule;
@@ -28,20 +28,26 @@ struct Symbol {
     name: String,
 }
 
+/// Whether to leave an instruction's frame in search of the program's own code, and how.
+#[derive(Clone, Copy)]
+struct Exit {
+    is_library: bool,
+    rule: Option<UnwindRule>,
+}
+
 pub struct Symbols {
     file: Vec<u8>,
     bias: u64,
     /// Sorted by address.
     functions: OnceCell<Vec<Symbol>>,
     lines: OnceCell<Option<Lines>>,
-    /// For each instruction asked about, how to leave its frame; `None` in the program's own code.
-    library_exits: RefCell<HashMap<u64, Option<UnwindRule>>>,
+    exits: RefCell<HashMap<u64, Exit>>,
 }
 
 impl Symbols {
     pub fn new(file: &[u8], bias: u64) -> Self {
-        let (functions, lines, library_exits) = Default::default();
-        Self { file: file.to_vec(), bias, functions, lines, library_exits }
+        let (functions, lines, exits) = Default::default();
+        Self { file: file.to_vec(), bias, functions, lines, exits }
     }
 
     /// The demangled function that holds `address`, with any offset, or else the bare address.
@@ -84,16 +90,20 @@ impl Symbols {
         own.or(frames.first()).cloned().or_else(|| self.function(address).map(|_| unlined()))
     }
 
-    /// The innermost instruction on the call stack that is the program's own, or failing that the
-    /// outermost that can be found.
-    pub fn program_caller(&self, mut frame: CallFrame, memory: &impl Memory) -> u64 {
-        let mut exits = self.library_exits.borrow_mut();
-        for _ in 0..DEEPEST_LIBRARY_CALL {
-            let exit = exits.entry(frame.pc).or_insert_with(|| self.library_exit(frame.pc));
-            let Some(caller) = exit.and_then(|rule| rule.caller(frame, memory)) else { break };
-            frame = caller;
-        }
-        frame.pc
+    /// Starts at the innermost instruction on the call stack that is the program's own, or failing
+    /// that at the outermost that can be found.
+    pub fn call_site(&self, frame: CallFrame, memory: &impl Memory) -> CallSite {
+        let own = self.leave_libraries(frame, memory);
+        let caller = self.exit(own.pc).rule.and_then(|rule| rule.caller(own, memory));
+        let caller = caller.map(|caller| self.leave_libraries(caller, memory).pc);
+        CallSite { instruction: own.pc, caller }
+    }
+
+    pub fn caller_location(&self, site: CallSite) -> Option<SourceLocation> {
+        let frames = self.inlined_frames(site.instruction).into_iter();
+        let inlining = frames.filter(|frame| !library::holds_source(frame)).nth(1);
+        let is_start_up = |caller: &SourceLocation| caller.function.starts_with("__libc_start");
+        inlining.or_else(|| self.source_location(site.caller?).filter(|it| !is_start_up(it)))
     }
 
     /// Sorted by address.
@@ -106,15 +116,32 @@ impl Symbols {
         self.read_symbols(SymbolKind::Data).into_iter().filter_map(variable).collect()
     }
 
-    fn library_exit(&self, address: u64) -> Option<UnwindRule> {
-        let frames = self.inlined_frames(address);
-        let in_library = if frames.is_empty() {
-            library::holds_function(self.function(address)?.0)
-        } else {
-            frames.iter().all(library::holds_source)
+    fn leave_libraries(&self, frame: CallFrame, memory: &impl Memory) -> CallFrame {
+        let caller = |&frame: &CallFrame| {
+            let exit = Some(self.exit(frame.pc)).filter(|exit| exit.is_library)?;
+            exit.rule.unwrap_or(UnwindRule::LEAF).caller(frame, memory)
         };
-        let rule = || UnwindRule::read(&self.parse()?, address.checked_sub(self.bias)?);
-        in_library.then(|| rule().unwrap_or(UnwindRule::LEAF))
+        std::iter::successors(Some(frame), caller)
+            .take(DEEPEST_LIBRARY_CALL)
+            .last()
+            .unwrap_or(frame)
+    }
+
+    fn exit(&self, address: u64) -> Exit {
+        // A misspeculating task's stack may hold any address, and those must not fill the table.
+        let Some((function, _)) = self.function(address) else {
+            return Exit { is_library: false, rule: None };
+        };
+        *self.exits.borrow_mut().entry(address).or_insert_with(|| {
+            let frames = self.inlined_frames(address);
+            let is_library = if frames.is_empty() {
+                library::holds_function(function)
+            } else {
+                frames.iter().all(library::holds_source)
+            };
+            let rule = self.parse().and_then(|file| UnwindRule::read(&file, address - self.bias));
+            Exit { is_library, rule }
+        })
     }
 
     fn parse(&self) -> Option<ElfFile64<'_, LittleEndian>> {

@@ -17,6 +17,13 @@ __attribute__((noinline)) long mix(long value) {
     return value;
 }
 
+__attribute__((noinline)) long* checked_allocate(size_t count) {
+    void* block = calloc(count, sizeof(long)); // malloc
+    if (block == nullptr)
+        abort();
+    return static_cast<long*>(block);
+}
+
 void in_global(uint64_t, uint64_t) {
     total = mix(total); // in_global
 }
@@ -35,7 +42,7 @@ void in_vector(uint64_t, uint64_t index) {
 
 int main() {
     const uint64_t tasks = 16;
-    from_malloc = static_cast<long*>(calloc(tasks, sizeof(long))); // malloc
+    from_malloc = checked_allocate(tasks); // wrapper
 
     from_new = new long[tasks](); // new
 
