@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use indicatif::HumanCount;
 use swarmsim_explain::{Explanation, Profile, Timeline, Wanted, Window};
+use swarmsim_study::plot::Canvas;
 
 use crate::exit::{self, UsageError};
 use crate::output_file::{OutputFile, cannot_write};
@@ -18,10 +19,10 @@ pub struct ExplainOptions {
     /// Print what caused aborts, the hottest source lines, and activity over time and by tile
     #[arg(long)]
     explain: bool,
-    /// Write all of that as FILE.json
+    /// Write all of that as FILE.json, or draw the activity as FILE.svg or FILE.png
     #[arg(long, value_name = "FILE")]
     profile: Vec<PathBuf>,
-    /// Write what each core did as FILE.json, for Perfetto
+    /// Write what each core did as FILE.json, for Perfetto, or draw it as FILE.svg or FILE.png
     #[arg(long, value_name = "FILE")]
     timeline: Vec<PathBuf>,
     /// The cycles that the timeline covers [default: as many from the start as open quickly]
@@ -29,9 +30,29 @@ pub struct ExplainOptions {
     window: Option<Window>,
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Format {
+    Json,
+    Svg,
+    Png,
+}
+
+impl Format {
+    fn of(name: &Path) -> Result<Self, UsageError> {
+        match name.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            // A device, such as /dev/stdout, has no ending.
+            Some("json" | "") => Ok(Self::Json),
+            Some("svg") => Ok(Self::Svg),
+            Some("png") => Ok(Self::Png),
+            _ => Err(UsageError(format!("{} must end in .json, .svg or .png", name.display()))),
+        }
+    }
+}
+
 #[derive(Debug)]
 struct Output<'a> {
     name: &'a Path,
+    format: Format,
     file: OutputFile,
 }
 
@@ -60,7 +81,8 @@ impl ExplainOptions {
         refuse_repeats(names.chain(stats))?;
         let create = |names: &'a [PathBuf]| -> anyhow::Result<_> {
             let create = |name: &'a PathBuf| {
-                Ok(Output { name, file: OutputFile::create(name, inputs.iter().copied())? })
+                let file = OutputFile::create(name, inputs.iter().copied())?;
+                Ok(Output { name, format: Format::of(name)?, file })
             };
             names.iter().map(create).collect()
         };
@@ -92,13 +114,13 @@ impl ExplainOutputs<'_> {
                 exit::tell(ProfileSummary(profile));
             }
             for output in self.profiles {
-                output.write(|file| write_profile(profile, file))?;
+                output.write(|file| write_profile(profile, file), || profile.draw())?;
             }
         }
         if let Some(timeline) = &explanation.timeline {
             exit::tell(coverage(timeline, explanation.outcome.stats.cycles));
             for output in self.timelines {
-                output.write(|file| Ok(timeline.write_perfetto(file)?))?;
+                output.write(|file| Ok(timeline.write_perfetto(file)?), || timeline.draw())?;
             }
         }
         Ok(())
@@ -106,7 +128,16 @@ impl ExplainOutputs<'_> {
 }
 
 impl Output<'_> {
-    fn write(self, write: impl FnOnce(&File) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    fn write(
+        self,
+        write_json: impl FnOnce(&File) -> anyhow::Result<()>,
+        draw: impl FnOnce() -> Canvas,
+    ) -> anyhow::Result<()> {
+        let write = |mut file: &File| match self.format {
+            Format::Json => write_json(file),
+            Format::Svg => Ok(file.write_all(draw().to_svg()?.as_bytes())?),
+            Format::Png => Ok(file.write_all(&draw().to_png()?)?),
+        };
         self.file.write(|file| write(file).with_context(|| cannot_write(self.name)))
     }
 }

@@ -9,6 +9,7 @@ mod execution;
 mod explainer;
 mod hot_spots;
 mod names;
+mod pictures;
 pub mod profile;
 mod timeline;
 

@@ -258,6 +258,7 @@ fn outputs_are_refused_before_the_run() {
         ("--timeline a.json --stats ./a.json", 2, "two outputs"),
         ("--timeline t.json --window 9..3", 2, "must end after"),
         ("--timeline t.json --window 9", 2, "FROM..TO"),
+        ("--timeline t.pdf", 2, ".json, .svg or .png"),
         ("--window 3..9", 2, "--timeline"),
         ("inspect --dot missing/g.dot", 125, "cannot write missing/g.dot"),
     ];

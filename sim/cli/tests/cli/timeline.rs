@@ -109,3 +109,32 @@ fn a_long_run_is_cut_short_by_default() {
     folder.expect("--cores 1 --timeline t.json g.json", 0, "it is full");
     assert!(folder.read("t.json").len() < 30 << 20);
 }
+
+#[test]
+fn pictures_show_each_fate_and_keep_names_as_text() {
+    let folder = Folder::new();
+    let tasks = [
+        task("early", 0, json!([{"compute": 2000}, {"store": 64}])),
+        task("<b>&", 1, json!([{"load": 64}, {"compute": 1000}])),
+    ];
+    folder.write("g.json", json!({ "tasks": tasks }).to_string());
+    let svg = |name| String::from_utf8(folder.read(name)).unwrap();
+    let (committed, aborted) = (r##"fill="#0072B2""##, r##"fill="#D55E00""##);
+    let draw = |options: &str| {
+        let outputs = "--timeline t.svg --profile p.svg";
+        folder.expect(&format!("{outputs} {options} g.json"), 0, "the timeline");
+        // The legend starts with the patch for committed tasks.
+        let svg = svg("t.svg");
+        let up_to_legend = svg.split("committed").next().unwrap();
+        let patches = |colour| up_to_legend.matches(colour).count();
+        [patches(committed).saturating_sub(1), patches(aborted)]
+    };
+    assert_eq!(draw("--cores 8 --timeline t.png"), [2, 1]);
+    assert!(svg("t.svg").contains("&lt;b&gt;&amp;") && !svg("t.svg").contains("<b>"));
+    assert!(svg("p.svg").contains("by tile") && folder.read("t.png").starts_with(b"\x89PNG"));
+    assert_eq!(draw("--cores 8 --window 1500..1501"), [1, 0]);
+    assert_eq!(draw("--window 90000.."), [0, 0]);
+    assert_eq!(draw("--max-cycles 0"), [0, 0]);
+    assert_eq!(draw("--cores 1"), [1, 0]);
+    assert!(draw("--cores 1000")[0] > 0);
+}

@@ -21,8 +21,8 @@ const MOST_BARS: usize = 64;
 #[derive(Clone, Copy, Debug)]
 pub struct Part {
     pub column: &'static str,
-    label: &'static str,
-    colour: RGBColor,
+    pub label: &'static str,
+    pub colour: RGBColor,
 }
 
 pub const CYCLE_PARTS: [Part; 5] = [

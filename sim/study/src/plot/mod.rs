@@ -3,21 +3,21 @@
 //! A picture has the width that it is given, and grows downwards to make room for its labels.
 
 mod bars;
-mod canvas;
+pub mod canvas;
 mod curves;
 mod heatmap;
-mod scale;
+pub mod scale;
 mod selection;
-mod style;
+pub mod style;
 #[cfg(test)]
 mod tests;
-mod text;
+pub mod text;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-pub(crate) use bars::{CYCLE_PARTS, TRAFFIC_PARTS};
+pub use bars::{CYCLE_PARTS, TRAFFIC_PARTS};
 pub use canvas::Canvas;
 
 use crate::files::write_whole;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use plotters::style::{RGBColor, WHITE};
+pub use plotters::style::{RGBColor, WHITE};
 
 use super::canvas::{Canvas, Point};
 
