@@ -76,7 +76,7 @@ impl Bindings {
         self.space.extra_slots + group as u64 * EXTRA_SLOTS_BYTES + slot % EXTRA_SLOTS_BYTES
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hint(&self, hint: Hint, core: usize) -> u64 {
         match hint {
             Hint::Value(value) => value,

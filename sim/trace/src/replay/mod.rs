@@ -99,6 +99,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Does what [`Next`] asks. Returns a request if that takes the place of reading an event.
+    #[inline(always)]
     fn catch_up(&mut self, id: ThreadId, reply: u64) -> Result<Option<Request>, TraceError> {
         let thread = &mut self.threads[id.index()];
         match thread.next {
