@@ -143,17 +143,18 @@ fn recorded(function: Function) -> Vec<String> {
 }
 
 fn unknown(flag: &str) -> Error {
-    let others = ["split-all", "loops=chain", "loops=tree", "heartbeats", "report", "dot=", "ir="];
-    let known =
-        TECHNIQUES.iter().flat_map(|(name, _)| [format!("-fno-t4-{name}"), format!("-ft4-{name}")]);
-    let known =
-        known
-            .chain(LIMITS.iter().map(|(name, ..)| format!("-ft4-{name}=N")))
-            .chain(others.map(|name| {
-                format!("-ft4-{}", name.replace("t=", "t=FILE").replace("r=", "r=FILE"))
-            }))
-            .chain([SERIAL.to_owned()]);
-    let nearest = known.min_by_key(|known| strsim::levenshtein(known, flag)).unwrap_or_default();
+    let others = "split-all loops=chain loops=tree heartbeats report dot=FILE ir=FILE";
+    let mut known = vec![SERIAL.to_owned()];
+    known.extend(others.split(' ').map(|name| format!("-ft4-{name}")));
+    known.extend(LIMITS.iter().map(|(name, ..)| format!("-ft4-{name}=N")));
+    for (name, _) in TECHNIQUES {
+        known.extend([format!("-fno-t4-{name}"), format!("-ft4-{name}")]);
+    }
+    let name = |flag: &str| flag.split('=').next().unwrap_or_default().to_owned();
+    let distance = |known: &String| {
+        (strsim::levenshtein(&name(known), &name(flag)), strsim::levenshtein(known, flag))
+    };
+    let nearest = known.into_iter().min_by_key(distance).unwrap_or_default();
     Error::UnknownFlag { flag: flag.to_owned(), nearest }
 }
 

@@ -31,6 +31,7 @@ mod versions;
 use hashbrown::{HashMap, HashSet};
 use swarmsim_abi::instruction::Service;
 
+use crate::analysis::cfg::Cfg;
 use crate::analysis::summary::Summaries;
 use crate::edit::remove_dead_code;
 use crate::isa;
@@ -42,11 +43,13 @@ use crate::report::{Obstacle, Report};
 const LOOP_FORM: &str = "function(mem2reg,loop-simplify,lcssa)";
 
 /// The least that unoptimised code needs before it can be split.
-const CLEAN_UP: &str = "function(sroa<modify-cfg>,simplifycfg,instsimplify),globaldce";
+const CLEAN_UP: &str = "function(sroa<modify-cfg>,simplifycfg),globaldce";
 
 /// Functions that keep several stacks or threads, which tasks cannot follow.
 const CONCURRENCY: [&str; 7] =
     ["getcontext", "makecontext", "setcontext", "swapcontext", "pthread_create", "clone", "vfork"];
+
+const MANY_LOOPS: usize = 6;
 
 /// The state of the passes.
 struct Program<'a> {
@@ -108,6 +111,15 @@ pub fn prepare(module: Module, options: &Options, will_parallelise: bool) {
     annotations::apply(module, options, will_parallelise);
     if will_parallelise {
         versions::keep_recursion(module, true);
+        module.definitions().into_iter().for_each(keep_apart_if_large);
+    }
+}
+
+/// LLVM inlines any function that has one caller, and optimises it all over again there. One with
+/// many loops gains nothing by that, since it will be a task of its own.
+fn keep_apart_if_large(function: Function) {
+    if Cfg::new(function).loops.len() >= MANY_LOOPS && !function.has("alwaysinline") {
+        function.add("noinline");
     }
 }
 
