@@ -1,18 +1,12 @@
 //! The binaries, as build systems use them.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::harness::{Guest, assert_contains, fails, succeeds};
-
-const T4CC: &str = env!("CARGO_BIN_EXE_t4cc");
-
-fn t4cxx() -> PathBuf {
-    Path::new(T4CC).with_file_name("t4c++")
-}
+use crate::harness::{Guest, assert_contains, fails, succeeds, t4cc, t4cxx};
 
 /// A library in C, and a program in C++ that uses it.
 fn project() -> TempDir {
@@ -44,7 +38,7 @@ fn project() -> TempDir {
 
 fn command(program: impl AsRef<Path>, folder: &TempDir, arguments: &str) -> Command {
     let mut command = Command::new(program.as_ref());
-    command.current_dir(folder).args(arguments.split(' ')).env("CC", T4CC).env("CXX", t4cxx());
+    command.current_dir(folder).args(arguments.split(' ')).env("CC", t4cc()).env("CXX", t4cxx());
     command.env_remove("MAKEFLAGS");
     command
 }
@@ -74,16 +68,16 @@ fn works_with_cmake() {
 #[test]
 fn links_only_when_clang_would() {
     let folder = project();
-    let t4cc = |arguments| succeeds(&mut command(T4CC, &folder, arguments));
-    assert_contains(&t4cc("--version"), "riscv64");
-    assert_contains(&t4cc("-Werror -E -dM answer.c"), "SWARM_NOHINT");
-    assert_contains(&t4cc("-Werror -S answer.c -o -"), "answer:");
-    assert_eq!(t4cc("-Werror -MM answer.c"), "answer.o: answer.c\n");
-    t4cc("-Werror -fsyntax-only answer.c");
-    t4cc("-Werror -r answer.c -o partial.o");
+    let driver = |arguments| succeeds(&mut command(t4cc(), &folder, arguments));
+    assert_contains(&driver("--version"), "riscv64");
+    assert_contains(&driver("-Werror -E -dM answer.c"), "SWARM_NOHINT");
+    assert_contains(&driver("-Werror -S answer.c -o -"), "answer:");
+    assert_eq!(driver("-Werror -MM answer.c"), "answer.o: answer.c\n");
+    driver("-Werror -fsyntax-only answer.c");
+    driver("-Werror -r answer.c -o partial.o");
     succeeds(&mut command(t4cxx(), &folder, "-Werror partial.o -x c++ main.cpp -Xlinker -S"));
     assert_eq!(answer(&folder, "a.out"), "42");
-    assert_contains(&fails(&mut command(T4CC, &folder, "-O2"), 1), "no input files");
+    assert_contains(&fails(&mut command(t4cc(), &folder, "-O2"), 1), "no input files");
 }
 
 #[test]
@@ -91,7 +85,7 @@ fn first_uses_may_race() {
     let folder = project();
     let cache = folder.path().join("a cache, with spaces");
     let installed = folder.path().join("t4cc");
-    succeeds(Command::new("cp").arg(T4CC).arg(&installed));
+    succeeds(Command::new("cp").arg(t4cc()).arg(&installed));
     fs::write(folder.path().join("empty.c"), "int main(void) {}\n").unwrap();
     std::thread::scope(|scope| {
         for racer in 0..4 {
@@ -106,7 +100,7 @@ fn first_uses_may_race() {
 #[test]
 fn toolchain_errors_give_the_remedy() {
     let folder = project();
-    let compile = || command(T4CC, &folder, "-c answer.c");
+    let compile = || command(t4cc(), &folder, "-c answer.c");
     assert_contains(&fails(compile().env("PATH", folder.path()), 1), "apt-get install clang-19");
     let not_a_folder = folder.path().join("answer.c");
     assert_contains(&fails(compile().env("XDG_CACHE_HOME", not_a_folder), 1), "set XDG_CACHE_HOME");

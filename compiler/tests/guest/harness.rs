@@ -14,6 +14,14 @@ pub fn project_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
+pub fn t4cc() -> PathBuf {
+    env!("CARGO_BIN_EXE_t4cc").into()
+}
+
+pub fn t4cxx() -> PathBuf {
+    t4cc().with_file_name("t4c++")
+}
+
 /// A compiled program.
 pub struct Guest(Vec<u8>);
 
