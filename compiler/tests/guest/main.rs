@@ -10,5 +10,6 @@ mod hot_loops;
 mod oracle;
 mod random_programs;
 mod reader;
+mod sequential;
 mod speculation;
 mod workloads;
