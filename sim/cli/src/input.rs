@@ -30,6 +30,9 @@ pub struct InputOptions {
     /// Add a variable to the program's environment, which is otherwise empty
     #[arg(long = "env", value_name = "KEY=VALUE", value_parser = key_and_value)]
     environment: Vec<(String, String)>,
+    /// For sweeps: refuse writes that links would carry out of this folder
+    #[arg(long, hide = true)]
+    private_root: Option<PathBuf>,
     /// A static RISC-V program, a binary trace, a JSON task graph, or a C or C++ file to compile
     // Absent only when a subcommand stands in its place.
     #[arg(required = true)]
@@ -92,6 +95,7 @@ impl InputOptions {
             arguments: self.arguments.clone(),
             environment: self.environment.iter().map(entry).collect(),
             seed: self.seed,
+            private_root: self.private_root.clone(),
             ..ProgramOptions::default()
         }
     }

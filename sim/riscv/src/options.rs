@@ -16,6 +16,8 @@ pub struct ProgramOptions {
     pub streams: Streams,
     /// The most bytes of memory that the program may have written and not given back.
     pub memory_limit: u64,
+    /// A folder, with no links in its path, whose links the program may read through but not write through.
+    pub private_root: Option<std::path::PathBuf>,
 }
 
 impl Default for ProgramOptions {
@@ -26,6 +28,7 @@ impl Default for ProgramOptions {
             seed: 0,
             streams: Streams::default(),
             memory_limit: 32 << 30,
+            private_root: None,
         }
     }
 }

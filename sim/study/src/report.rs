@@ -1,5 +1,6 @@
 //! What a sweep leaves in its folder: the table, the standard plots, and a page that holds them all.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -35,7 +36,29 @@ pub fn write_all(table: &Table, origin: &Origin, folder: &Path) -> Result<()> {
         let drawing: Vec<_> = drawing.collect();
         drawing.into_iter().map(|thread| thread.join().ok().context("a plot failed")?).try_collect()
     })?;
-    write_whole(&folder.join(PAGE_FILE), page(table, origin, &figures))
+    let page = page(table, origin, &figures);
+    remove_stale_plots(folder, &page)?;
+    write_whole(&folder.join(PAGE_FILE), page)
+}
+
+fn captions(page: &str) -> impl Iterator<Item = &str> {
+    page.split("<figcaption>")
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once(".svg</figcaption>")?.0))
+}
+
+/// Removes what the last sweep in this folder drew and this one has not, lest it pass for current.
+fn remove_stale_plots(folder: &Path, new_page: &str) -> Result<()> {
+    let old_page = fs::read_to_string(folder.join(PAGE_FILE)).unwrap_or_default();
+    for name in
+        captions(&old_page).filter(|name| !name.contains('/') && !captions(new_page).contains(name))
+    {
+        for file in plot::file_names(&folder.join(name))? {
+            // Its user, or another sweep, may have removed it already.
+            let _ = fs::remove_file(file);
+        }
+    }
+    Ok(())
 }
 
 fn figure(table: &Table, name: &str, request: &Request, folder: &Path) -> Result<String> {

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use hashbrown::HashSet;
 
 use super::error::{
-    CallResult, EEXIST, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EOPNOTSUPP, ERANGE, require,
+    CallError, CallResult, EEXIST, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EOPNOTSUPP, ERANGE,
+    require,
 };
 use super::metadata::Inodes;
 use super::open_file::{Directory, O_ACCMODE, O_CLOEXEC, O_RDONLY, O_WRONLY, Object, permissions};
@@ -30,6 +31,7 @@ const HIDDEN: [&str; 4] = ["/proc", "/sys", "/dev/tty", "/etc/localtime"];
 #[derive(Debug)]
 pub struct FileSystem {
     working_directory: PathBuf,
+    private_root: Option<PathBuf>,
     umask: u64,
     pub inodes: Inodes,
     pub files_read: Vec<PathBuf>,
@@ -45,10 +47,11 @@ pub enum Target {
 }
 
 impl FileSystem {
-    pub fn new() -> Self {
+    pub fn new(private_root: Option<PathBuf>) -> Self {
         Self {
             // If the directory is gone, so is everything that a relative path could name.
             working_directory: std::env::current_dir().unwrap_or_default(),
+            private_root,
             umask: 0o022,
             inodes: Inodes::default(),
             files_read: Vec::new(),
@@ -62,6 +65,19 @@ impl FileSystem {
 
     fn creation_mode(&self, mode: u64) -> u32 {
         (mode & 0o777 & !self.umask) as u32
+    }
+
+    /// Refuses a change to `path`, or to what is in it, that a link would carry out of the private root.
+    fn check_private(&self, path: &Path) -> CallResult<()> {
+        let Some(root) = &self.private_root else { return Ok(()) };
+        let is_named_outright = !path.starts_with(root) && self.working_directory.starts_with(root);
+        match path.ancestors().take(2).find_map(|nearest| nearest.canonicalize().ok()) {
+            Some(real) if !is_named_outright && !real.starts_with(root) => Err(CallError::refusal(
+                &format!("change {}, which other runs share", real.display()),
+                "list the file under the workload's `outputs`, and each run will have its own copy",
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn open(&mut self, path: PathBuf, flags: u64, mode: u64) -> CallResult<Object> {
@@ -80,6 +96,9 @@ impl FileSystem {
         }
         let creates = exclusive || flags & O_CREAT != 0 && !path.exists();
         let truncates = flags & O_TRUNC != 0;
+        if writes || creates || truncates {
+            self.check_private(&path)?;
+        }
         let file = OpenOptions::new()
             .read(reads)
             .write(writes || creates || truncates)
@@ -134,6 +153,17 @@ impl Process {
         }
     }
 
+    /// As `host_path`, for a file that the call will make, change or remove.
+    fn changed_path(
+        &mut self,
+        guest: &mut Guest,
+        directory: u64,
+        address: u64,
+    ) -> CallResult<PathBuf> {
+        let path = self.host_path(guest, directory, address)?;
+        self.file_system.check_private(&path).and(Ok(path))
+    }
+
     pub(super) fn open(
         &mut self,
         guest: &mut Guest,
@@ -183,7 +213,7 @@ impl Process {
         path: u64,
         mode: u64,
     ) -> CallResult {
-        let path = self.host_path(guest, directory, path)?;
+        let path = self.changed_path(guest, directory, path)?;
         DirBuilder::new().mode(self.file_system.creation_mode(mode)).create(path)?;
         Ok(0)
     }
@@ -195,7 +225,7 @@ impl Process {
         path: u64,
         flags: u64,
     ) -> CallResult {
-        let path = self.host_path(guest, directory, path)?;
+        let path = self.changed_path(guest, directory, path)?;
         let metadata = path.symlink_metadata()?;
         if flags & AT_REMOVEDIR == 0 { fs::remove_file(path) } else { fs::remove_dir(path) }?;
         self.file_system.inodes.forget(&metadata);
@@ -212,7 +242,7 @@ impl Process {
         const RENAME_NOREPLACE: u64 = 1;
         require(flags & !RENAME_NOREPLACE == 0, EINVAL)?;
         let (from, to) =
-            (self.host_path(guest, from[0], from[1])?, self.host_path(guest, to[0], to[1])?);
+            (self.changed_path(guest, from[0], from[1])?, self.changed_path(guest, to[0], to[1])?);
         let replaced = to.symlink_metadata();
         require(flags == 0 || replaced.is_err(), EEXIST)?;
         fs::rename(&from, &to)?;
@@ -232,8 +262,8 @@ impl Process {
         to: [u64; 2],
     ) -> CallResult {
         fs::hard_link(
-            self.host_path(guest, from[0], from[1])?,
-            self.host_path(guest, to[0], to[1])?,
+            self.changed_path(guest, from[0], from[1])?,
+            self.changed_path(guest, to[0], to[1])?,
         )?;
         Ok(0)
     }
@@ -247,7 +277,7 @@ impl Process {
     ) -> CallResult {
         std::os::unix::fs::symlink(
             guest.read_path(contents)?,
-            self.host_path(guest, directory, path)?,
+            self.changed_path(guest, directory, path)?,
         )?;
         Ok(0)
     }
@@ -274,7 +304,7 @@ impl Process {
     pub(super) fn truncate(&mut self, guest: &mut Guest, path: u64, length: u64) -> CallResult {
         OpenOptions::new()
             .write(true)
-            .open(self.host_path(guest, AT_FDCWD, path)?)?
+            .open(self.changed_path(guest, AT_FDCWD, path)?)?
             .set_len(length)?;
         Ok(0)
     }
@@ -286,7 +316,7 @@ impl Process {
         path: u64,
         mode: u64,
     ) -> CallResult {
-        fs::set_permissions(self.host_path(guest, directory, path)?, permissions(mode))?;
+        fs::set_permissions(self.changed_path(guest, directory, path)?, permissions(mode))?;
         Ok(0)
     }
 }

@@ -49,7 +49,7 @@ impl Process {
         let process = Self {
             streams: options.streams,
             descriptors: Descriptors::standard(),
-            file_system: FileSystem::new(),
+            file_system: FileSystem::new(options.private_root),
             mappings: Mappings::new(image.pages.clone()),
             signals: Signals::new(),
             random,

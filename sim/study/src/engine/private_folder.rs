@@ -3,6 +3,7 @@
 //! It starts as links to the real entries, at the same depth so that `..` works. A write through a
 //! link would reach the real file, so links are then replaced by copies: first along every path
 //! that the arguments name, and then through the rest of the folder as far as a budget allows.
+//! The simulator refuses a write through any link that is left.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -21,7 +22,7 @@ const MOST_BYTES: u64 = 16 << 20;
 pub struct PrivateFolder<'a> {
     place: &'a Place,
     /// Stands for `/`.
-    root: PathBuf,
+    pub root: PathBuf,
     /// Stands for `place.folder`.
     pub folder: PathBuf,
 }

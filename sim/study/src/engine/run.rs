@@ -97,7 +97,7 @@ impl Runner {
         let root = scratch.path().join("root");
         let private = PrivateFolder::create(&root, &run.place, &named, &self.store.root)
             .context("cannot make the run's private folder")?;
-        let mut command = self.command(run, scratch.path(), &draft)?;
+        let mut command = self.command(run, scratch.path(), &draft, &private)?;
         let status =
             child::run(command.current_dir(&private.folder), &draft.join(STDOUT), self.timeout);
         let Some(status) = status.context("cannot run the simulator")? else { return Ok(None) };
@@ -115,7 +115,13 @@ impl Runner {
         self.store.add(SHELF, &run.key, &inputs, &draft, |entry| self.load(entry)).map(Some)
     }
 
-    fn command(&self, run: &Run, scratch: &Path, draft: &Path) -> Result<Command> {
+    fn command(
+        &self,
+        run: &Run,
+        scratch: &Path,
+        draft: &Path,
+        private: &PrivateFolder,
+    ) -> Result<Command> {
         let Conditions {
             machine,
             seed,
@@ -135,6 +141,7 @@ impl Runner {
         for (option, count) in [("max-cycles", max_cycles), ("skip", skip), ("measure", measure)] {
             command.args(count.map(|count| format!("--{option}={count}")));
         }
+        command.arg("--private-root").arg(&private.root);
         command.arg(&run.input).arg("--").args(arguments);
         command.stderr(File::create(draft.join(STDERR))?).stdin(Stdio::null());
         if let Some(path) = stdin.as_ref().map(|path| run.place.locate(path)) {
