@@ -243,4 +243,6 @@ pub struct HostStats {
     pub seconds: f64,
     /// The host files that a program read, for whoever ran it to fill in.
     pub files_read: Vec<String>,
+    /// Those that it tried to open and did not find.
+    pub files_missing: Vec<String>,
 }

@@ -68,6 +68,11 @@ impl Program {
         self.process.files_read()
     }
 
+    /// The host files that the program has tried to open and not found, as absolute paths.
+    pub fn files_missing(&self) -> impl Iterator<Item = &PathBuf> {
+        self.process.files_missing()
+    }
+
     pub(crate) fn main_hart(&mut self) -> &mut Hart {
         &mut self.harts[ThreadId::MAIN.index()]
     }

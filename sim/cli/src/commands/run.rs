@@ -130,6 +130,8 @@ fn simulate_input(options: &Options, config: &Config) -> anyhow::Result<Explanat
                 |mut explanation| {
                     let names = program.files_read().iter().map(|path| path.display().to_string());
                     explanation.outcome.stats.host.files_read = names.collect();
+                    let names = program.files_missing().map(|path| path.display().to_string());
+                    explanation.outcome.stats.host.files_missing = names.collect();
                     explanation
                 },
             )

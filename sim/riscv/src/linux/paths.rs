@@ -1,5 +1,6 @@
 //! Calls that name files. The files are the host's, but the working directory is the program's own.
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder, OpenOptions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -35,6 +36,7 @@ pub struct FileSystem {
     umask: u64,
     pub inodes: Inodes,
     pub files_read: Vec<PathBuf>,
+    pub files_missing: BTreeSet<PathBuf>,
     /// The files that are in `files_read` already, or whose contents the program made.
     accounted_for: HashSet<PathBuf>,
 }
@@ -55,6 +57,7 @@ impl FileSystem {
             umask: 0o022,
             inodes: Inodes::default(),
             files_read: Vec::new(),
+            files_missing: BTreeSet::new(),
             accounted_for: HashSet::new(),
         }
     }
@@ -99,6 +102,9 @@ impl FileSystem {
         if writes || creates || truncates {
             self.check_private(&path)?;
         }
+        if !creates && !path.exists() {
+            self.files_missing.insert(path.clone());
+        }
         let file = OpenOptions::new()
             .read(reads)
             .write(writes || creates || truncates)
@@ -117,6 +123,10 @@ impl FileSystem {
 }
 
 impl Process {
+    pub fn files_missing(&self) -> impl Iterator<Item = &PathBuf> {
+        self.file_system.files_missing.iter()
+    }
+
     /// Makes `path` absolute, given the descriptor of the directory that it is relative to.
     fn absolute(&mut self, directory: u64, path: &Path) -> CallResult<PathBuf> {
         require(!path.as_os_str().is_empty(), ENOENT)?;

@@ -165,6 +165,10 @@ impl Runner {
         let mut inputs: Inputs = named.map(|path| (path.into(), digest_of(path).ok())).collect();
 
         let stats: Stats = serde_json::from_slice(&fs::read(draft.join(STATS))?)?;
+        for path in stats.host.files_missing.iter().map(|path| private.portable_name(path.as_ref()))
+        {
+            inputs.insert(path, None);
+        }
         let read = stats.host.files_read.iter().map(|path| private.portable_name(path.as_ref()));
         for path in read.chain(run.conditions.stdin.clone()) {
             let digest = digest_of(&path)?;

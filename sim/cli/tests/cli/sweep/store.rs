@@ -122,3 +122,19 @@ fn plots_of_an_earlier_sweep_do_not_linger() {
     folder.expect(SWEEP, 0, "to do");
     assert!(!folder.path("out/heatmap.svg").exists() && folder.path("out/speedup.svg").exists());
 }
+
+#[test]
+fn a_file_that_a_run_did_not_find_brings_a_rerun_when_it_appears() {
+    let folder =
+        Folder::with_sweep("[[workload]]\nname = 'a'\ninput = 'probe'\n[axes]\ncores = [1]");
+    folder.write(
+        "probe.c",
+        "#include <stdio.h>\nint main(void) { puts(fopen(\"extra\", \"r\") ? \"yes\" : \"no\"); }",
+    );
+    folder.compile(t4cc::Language::C, "-O1 -fno-t4 -o probe probe.c");
+    folder.expect(SWEEP, 0, "1 to do");
+    folder.expect(SWEEP, 0, "0 to do");
+    folder.write("extra", "");
+    folder.expect(SWEEP, 0, "1 to do");
+    assert_eq!(folder.kept("stdout"), ["yes\n"]);
+}
