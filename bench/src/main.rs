@@ -50,7 +50,7 @@ enum Measure {
     /// The speedups that t4cc gives the sequential workloads
     Speedups(sequential::Options),
     /// The same with each of t4cc's techniques turned off
-    Techniques(sequential::Options),
+    Techniques(techniques::Options),
     /// The cycles of a replayed trace, beside those of executing t4cc's tasks
     ReplayCompiled(sequential::Options),
     /// Checks random programs, split as finely as possible, against clang and qemu

@@ -17,6 +17,7 @@ mod support;
 mod whole_program;
 
 use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
 use std::process::{Command, ExitCode, ExitStatus};
 
 pub use error::Error;
@@ -61,6 +62,12 @@ pub fn run(
 ) -> Result<ExitStatus, Error> {
     let mut arguments: Vec<OsString> =
         arguments.into_iter().map(|argument| argument.as_ref().to_owned()).collect();
+    if arguments.iter().any(|argument| argument == options::tuning::FLAG) {
+        let text = format!("{:#}\n", options::tuning::list());
+        let failure = |source| Error::File { path: "standard output".into(), source };
+        io::stdout().write_all(text.as_bytes()).map_err(failure)?;
+        return Ok(ExitStatus::default());
+    }
     let flags = Flags::take_from(&mut arguments)?;
     let product = clang::product(language, &arguments)?;
     let mut command = command(language, product, &arguments, &flags)?;

@@ -8,18 +8,17 @@ use std::path::Path;
 
 use crate::error::write_file;
 use crate::llvm::OwnedModule;
-use crate::options::{Flags, Options};
+use crate::options::{Flags, Options, Stage};
 use crate::report::Report;
 use crate::{Error, Language, clang, passes};
 
-/// Forwarding a load from one iteration to the next would chain the iterations together.
-const BEFORE_TASKS: [&str; 2] = ["-mllvm", "-enable-load-pre=false"];
-
 /// The pieces have been optimised already, and there are several times as many as before, so they
-/// get only the passes that have something left to do.
-const AFTER_TASKS: &str = "globaldce,function(simplifycfg,early-cse),cgscc(inline),globaldce,\
-    function(sroa<modify-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),gvn,\
-    instcombine<no-verify-fixpoint>,tailcallelim,simplifycfg)";
+/// get only the passes that have something left to do. The optional ones go between these two.
+const AFTER_TASKS: [&str; 2] = [
+    "globaldce,function(simplifycfg,early-cse),cgscc(inline),globaldce,\
+     function(sroa<modify-cfg>,instcombine<no-verify-fixpoint>,simplifycfg)",
+    "function(instcombine<no-verify-fixpoint>,tailcallelim,simplifycfg)",
+];
 
 fn parse(bitcode: &[u8]) -> Result<OwnedModule, Error> {
     OwnedModule::parse(bitcode)
@@ -27,7 +26,12 @@ fn parse(bitcode: &[u8]) -> Result<OwnedModule, Error> {
 }
 
 /// Runs clang's optimisations, and its code generator unless `flags` say otherwise.
-fn optimise(bitcode: &[u8], options: &Options, flags: &[&str], output: &Path) -> Result<(), Error> {
+fn optimise(
+    bitcode: &[u8],
+    options: &Options,
+    flags: &[String],
+    output: &Path,
+) -> Result<(), Error> {
     let input = output.with_extension("in.bc");
     write_file(&input, bitcode)?;
     let mut command = clang::command(Language::C);
@@ -54,24 +58,29 @@ pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Err
     passes::prepare(written.0, &options, is_parallel);
 
     let path = object.with_extension("bc");
-    let flags = [&["-emit-llvm"][..], if is_parallel { &BEFORE_TASKS[..] } else { &[] }].concat();
+    // The options on LLVM's passes leave a serial build alone, so that it stays a fair baseline.
+    let flags_for = |stage| if is_parallel { options.clang_flags(stage) } else { Vec::new() };
+    let flags = [vec!["-emit-llvm".into()], flags_for(Stage::BeforeTasks)].concat();
     optimise(&written.0.bitcode(), &options, &flags, &path)?;
     drop(written);
     let optimised = parse(&fs::read(&path).map_err(|source| Error::File { path, source })?)?;
     let module = optimised.0;
     passes::simplify(module, &options);
     if is_parallel {
+        options.passes(Stage::BeforeTasks).for_each(|passes| module.run_passes(passes));
         passes::parallelise(module, &options, &mut report);
     }
     options.ir.iter().try_for_each(|path| write_file(path, module.text()))?;
     let first_lines = |text: String| text.lines().take(8).collect::<Vec<_>>().join("\n");
     module.verify().map_err(|text| Error::Internal(first_lines(text)))?;
     report.write(&options)?;
-    let mut flags: &[&str] = &[];
+    let mut flags = flags_for(Stage::CodeGeneration);
     if is_parallel && options.level > 0 {
-        module.run_passes(AFTER_TASKS);
-        flags = &["-Xclang", "-disable-llvm-passes"];
+        let [first, last] = AFTER_TASKS;
+        let all = [first].into_iter().chain(options.passes(Stage::AfterTasks)).chain([last]);
+        module.run_passes(&all.collect::<Vec<_>>().join(","));
+        flags.extend(["-Xclang", "-disable-llvm-passes"].map(String::from));
     }
-    optimise(&module.bitcode(), &options, flags, object)?;
+    optimise(&module.bitcode(), &options, &flags, object)?;
     Ok(is_parallel)
 }

@@ -7,10 +7,10 @@ use crate::{Tools, table};
 
 /// A workload's speedups, one for each column, and any further cells.
 #[derive(Debug)]
-pub struct Row {
-    pub name: String,
-    pub speedups: Vec<f64>,
-    pub details: Vec<String>,
+struct Row {
+    name: String,
+    speedups: Vec<f64>,
+    details: Vec<String>,
 }
 
 pub fn report(tools: &Tools, options: &Options) -> Result<String> {
@@ -44,7 +44,7 @@ fn measure(tools: &Tools, workload: &Workload, cores: u32) -> Result<Row> {
 }
 
 /// A table of the rows, then the geometric means of the T4 shapes and of them all.
-pub fn with_means(header: &[&str], rows: &[Row]) -> String {
+fn with_means(header: &[&str], rows: &[Row]) -> String {
     let mean = |name: &str, rows: &[&Row]| Row {
         name: format!("**Mean of {name}**"),
         speedups: (0..rows[0].speedups.len())

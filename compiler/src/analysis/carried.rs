@@ -119,6 +119,11 @@ impl Reduction {
     }
 }
 
+/// Whether it yields the greater or the lesser of two integers.
+fn is_extreme(value: Value) -> bool {
+    value.is(LLVMCall) && matches!(operator(value, 0), Some(Operator::Extreme { .. }))
+}
+
 /// The instructions that can give a phi a new value, if some path leaves it as it was.
 pub fn occasional_changes(phi: Value, of: &Loop) -> Option<Vec<Value>> {
     let mut sources = IndexSet::from([phi.incoming_from(of.latch())]);
@@ -129,9 +134,11 @@ pub fn occasional_changes(phi: Value, of: &Loop) -> Option<Vec<Value>> {
             sources.extend(source.operands());
         } else if source.is(LLVMSelect) && of.defines(source) {
             sources.extend([source.operand(1), source.operand(2)]);
+        } else if is_extreme(source) && of.defines(source) {
+            sources.extend(source.arguments());
         }
     }
-    let is_change = |it: &Value| !it.is_phi() && !it.is(LLVMSelect);
+    let is_change = |it: &Value| !it.is_phi() && !it.is(LLVMSelect) && !is_extreme(*it);
     let may_stay = phi.ty().register_bits().is_some() && sources.contains(&phi);
     may_stay.then(|| sources.into_iter().filter(is_change).collect())
 }

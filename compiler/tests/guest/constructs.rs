@@ -1,6 +1,10 @@
 //! Every construct of the languages gives the serial result, however the program is split.
 
-use crate::harness::Guest;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::harness::{Guest, succeeds, t4cc};
 use crate::oracle::Sources;
 
 const INPUT: &str = include_str!("constructs/input.txt");
@@ -102,33 +106,60 @@ fn the_cases_are_really_split() {
     assert!(unsplit.iter().all(|case| excused.contains(&case.as_str())), "{unsplit:?}");
 }
 
+/// The flag that changes each of t4cc's switches and choices in a `group` from its default.
+fn changes(group: &str) -> Vec<String> {
+    let list = succeeds(Command::new(t4cc()).arg("--print-tuning-options"));
+    let mut options: Vec<Value> = serde_json::from_str(&list).unwrap();
+    assert!(options.len() >= 30);
+    options.retain(|option| option["group"] == group && option["kind"] != "range");
+    let change = |option: &Value| {
+        let mut settings = option["settings"].as_array().unwrap().iter();
+        let other = settings.find(|setting| setting["value"] != option["default"]).unwrap();
+        other["flags"][0].as_str().unwrap().to_owned()
+    };
+    options.iter().map(change).collect()
+}
+
 #[test]
 fn each_technique_can_be_turned_off() {
+    let sources = Sources::named("programs", "techniques.c");
+    let reference = sources.reference("-O2");
+    let expected = reference.run(&[], "");
+    let run = |flag: &str| {
+        let stats = expected.check(&sources.build(&["-O2", flag]), 16, flag);
+        (stats.tasks, stats.instructions)
+    };
+    let all_on = run("-O2");
+    for flag in changes("t4") {
+        assert_ne!(run(&flag), all_on, "{flag} did nothing");
+    }
+    assert_eq!(run("-fno-t4").0.committed, 0);
+}
+
+#[test]
+fn the_constructs_are_right_without_each_technique() {
     let sources = RETURNING.sources();
     let reference = sources.reference("-O1");
     let expected = reference.run(&[], INPUT);
-    let run = |flag: &str| {
-        let guest = sources.build(&["-O1", "-ft4-split-all", flag]);
-        let stats = expected.check(&guest, 16, flag);
-        (stats.tasks, stats.instructions)
-    };
-    let all_on = run("-O1");
-    for technique in [
-        "calls",
-        "loops",
-        "trees",
-        "progressive",
-        "privatize",
-        "coarsen",
-        "reductions",
-        "environments",
-        "register-arguments",
-        "memory-trees",
-        "hints",
-        "annotations",
-    ] {
-        assert_ne!(run(&format!("-fno-t4-{technique}")), all_on, "{technique} did nothing");
+    for flag in changes("t4") {
+        expected.check(&sources.build(&["-O1", "-ft4-split-all", &flag]), 16, &flag);
     }
-    assert_ne!(run("-ft4-loops=chain"), all_on);
-    assert_eq!(run("-fno-t4").0.committed, 0);
+}
+
+#[test]
+fn each_option_on_llvm_changes_the_code_but_not_the_baseline() {
+    let sources = Sources::named("programs", "classical.c");
+    let reference = sources.reference("-O3");
+    let expected = reference.run(&[], "");
+    let run = |flags: &[&str]| {
+        let guest = sources.build(&[&["-O3"], flags].concat());
+        expected.check(&guest, 4, &flags.join(" "));
+        guest
+    };
+    let (usual, mut flags) = (run(&[]), changes("llvm"));
+    flags.push("-ft4-llvm-inline=0".into());
+    let flags: Vec<&str> = flags.iter().map(String::as_str).collect();
+    let idle: Vec<_> = flags.iter().filter(|&&flag| run(&[flag]) == usual).collect();
+    assert!(idle.is_empty(), "{idle:?} did nothing");
+    assert!(run(&[&flags[..], &["-fno-t4"]].concat()) == run(&["-fno-t4"]));
 }

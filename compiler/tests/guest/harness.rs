@@ -23,6 +23,7 @@ pub fn t4cxx() -> PathBuf {
 }
 
 /// A compiled program.
+#[derive(PartialEq)]
 pub struct Guest(Vec<u8>);
 
 pub struct Run {

@@ -1,85 +1,23 @@
 //! t4cc's own flags. Those given for compiling travel in the object file, to be acted on at the link.
 
+mod table;
+pub mod tuning;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use indexmap::{IndexMap, IndexSet};
 
+pub use table::{Limit, Stage, Technique};
+
 use crate::Error;
 use crate::llvm::{Function, Module};
+use table::{Effect, LOOP_FORMS, RANGES, SWITCHES, Switch};
 
 /// The attribute, on every function of a file, that lists the file's flags in JSON.
 const RECORD: &str = "t4-flags";
 
 const SERIAL: &str = "-fno-t4";
-
-/// What `-fno-t4-NAME` turns off, and `-ft4-NAME` turns on again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Technique {
-    Calls,
-    IndirectCalls,
-    RecursionCutoff,
-    Loops,
-    Trees,
-    Progressive,
-    Privatize,
-    Coarsen,
-    Reductions,
-    Cells,
-    Scatter,
-    Dissolve,
-    Environments,
-    RegisterArguments,
-    MemoryTrees,
-    Hints,
-    Annotations,
-}
-
-const TECHNIQUES: [(&str, Technique); 17] = [
-    ("calls", Technique::Calls),
-    ("indirect-calls", Technique::IndirectCalls),
-    ("recursion-cutoff", Technique::RecursionCutoff),
-    ("loops", Technique::Loops),
-    ("trees", Technique::Trees),
-    ("progressive", Technique::Progressive),
-    ("privatize", Technique::Privatize),
-    ("coarsen", Technique::Coarsen),
-    ("reductions", Technique::Reductions),
-    ("cells", Technique::Cells),
-    ("scatter", Technique::Scatter),
-    ("dissolve", Technique::Dissolve),
-    ("environments", Technique::Environments),
-    ("register-arguments", Technique::RegisterArguments),
-    ("memory-trees", Technique::MemoryTrees),
-    ("hints", Technique::Hints),
-    ("annotations", Technique::Annotations),
-];
-
-/// What `-ft4-NAME=N` sets. *Work* is in estimated instructions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Limit {
-    /// What coarsening aims to give each worker.
-    TaskWork,
-    /// The least in a whole loop for it to be split.
-    LoopWork,
-    /// The least in a callee without tasks of its own for it to be spawned.
-    CallWork,
-    /// The least in an iteration for a spawner chain to be worth its steps.
-    ChainWork,
-    /// About how many tasks a recursive call may become.
-    RecursionTasks,
-    MemoryTreeBytes,
-}
-
-/// Each limit's name, its default, and its value under `-ft4-split-all`.
-const LIMITS: [(&str, Limit, u64, u64); 6] = [
-    ("task-work", Limit::TaskWork, 128, 1),
-    ("loop-work", Limit::LoopWork, 1000, 0),
-    ("call-work", Limit::CallWork, 400, 0),
-    ("chain-work", Limit::ChainWork, 40, 0),
-    ("recursion-tasks", Limit::RecursionTasks, 1024, u32::MAX as u64),
-    ("memory-tree-bytes", Limit::MemoryTreeBytes, 2048, 256),
-];
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -98,7 +36,7 @@ pub struct Options {
     pub ir: Option<PathBuf>,
     /// What followed each `-mllvm`.
     pub llvm_flags: IndexSet<String>,
-    disabled: IndexSet<Technique>,
+    switches: IndexMap<&'static str, bool>,
     limits: IndexMap<Limit, u64>,
 }
 
@@ -146,8 +84,8 @@ fn unknown(flag: &str) -> Error {
     let others = "split-all loops=chain loops=tree heartbeats report dot=FILE ir=FILE";
     let mut known = vec![SERIAL.to_owned()];
     known.extend(others.split(' ').map(|name| format!("-ft4-{name}")));
-    known.extend(LIMITS.iter().map(|(name, ..)| format!("-ft4-{name}=N")));
-    for (name, _) in TECHNIQUES {
+    known.extend(RANGES.iter().map(|range| format!("-ft4-{}=N", range.name)));
+    for Switch { name, .. } in SWITCHES {
         known.extend([format!("-fno-t4-{name}"), format!("-ft4-{name}")]);
     }
     let name = |flag: &str| flag.split('=').next().unwrap_or_default().to_owned();
@@ -181,14 +119,16 @@ impl Options {
     }
 
     fn apply_one(&mut self, flag: &str) -> Option<()> {
-        let technique = |name| TECHNIQUES.iter().find(|it| it.0 == name).map(|it| it.1);
+        let switch = |name| SWITCHES.iter().map(|it| it.name).find(|&it| it == name);
         let (name, value) = flag.split_once('=').map_or((flag, None), |it| (it.0, Some(it.1)));
         match (name, value) {
             (_, Some("")) => return None,
             ("-ft4" | SERIAL, None) => self.is_serial = name == SERIAL,
             ("-ft4-split-all", None) => self.split_all = true,
             ("-ft4-heartbeats", None) => self.heartbeats = true,
-            ("-ft4-loops", Some(form @ ("chain" | "tree"))) => self.chains_only = form == "chain",
+            ("-ft4-loops", Some(form)) => {
+                self.chains_only = LOOP_FORMS.iter().position(|&it| it == form)? > 0;
+            }
             ("-ft4-report", path) => _ = self.reports.insert(path.map(PathBuf::from)),
             ("-ft4-dot", Some(path)) => self.dot = Some(path.into()),
             ("-ft4-ir", Some(path)) => self.ir = Some(path.into()),
@@ -199,24 +139,58 @@ impl Options {
             ("-O2" | "-Os" | "-Oz", None) => self.level = self.level.max(2),
             _ if name.starts_with("-O") => self.level = 3,
             (_, Some(number)) => {
-                let limit = LIMITS.iter().find(|it| Some(it.0) == name.strip_prefix("-ft4-"))?;
-                self.limits.insert(limit.1, number.parse::<u32>().ok()?.into());
+                let range = RANGES.iter().find(|it| Some(it.name) == name.strip_prefix("-ft4-"))?;
+                self.limits.insert(range.limit, number.parse::<u32>().ok()?.into());
             }
             (_, None) => match name.strip_prefix("-fno-t4-") {
-                Some(name) => _ = self.disabled.insert(technique(name)?),
-                None => _ = self.disabled.shift_remove(&technique(name.strip_prefix("-ft4-")?)?),
+                Some(name) => _ = self.switches.insert(switch(name)?, false),
+                None => _ = self.switches.insert(switch(name.strip_prefix("-ft4-")?)?, true),
             },
         }
         Some(())
     }
 
+    fn is_on(&self, switch: &Switch) -> bool {
+        self.switches.get(switch.name).copied().unwrap_or(switch.is_on)
+    }
+
     pub fn uses(&self, technique: Technique) -> bool {
-        !self.disabled.contains(&technique)
+        SWITCHES.iter().any(|it| it.effect == Effect::Technique(technique) && self.is_on(it))
     }
 
     pub fn limit(&self, limit: Limit) -> u64 {
-        let &(.., usual, eager) = LIMITS.iter().find(|it| it.1 == limit).expect("all are listed");
-        self.limits.get(&limit).copied().unwrap_or(if self.split_all { eager } else { usual })
+        let range = RANGES.iter().find(|it| it.limit == limit).expect("all are listed");
+        let default = if self.split_all { range.eager } else { range.usual };
+        self.limits.get(&limit).copied().unwrap_or(default)
+    }
+
+    /// What the options on LLVM's passes add to clang's command line.
+    pub fn clang_flags(&self, wanted: Stage) -> Vec<String> {
+        let flag = |switch: &Switch| match switch.effect {
+            Effect::Clang { stage, on, off } if stage == wanted => {
+                Some(if self.is_on(switch) { on } else { off }).filter(|flag| !flag.is_empty())
+            }
+            _ => None,
+        };
+        let mut flags: Vec<String> = SWITCHES.iter().filter_map(flag).map(String::from).collect();
+        // Merely giving this flag changes LLVM's other thresholds.
+        let is_usual = self.limit(Limit::Inline) == Self::default().limit(Limit::Inline);
+        if wanted == Stage::BeforeTasks && !is_usual {
+            flags.push(format!("-mllvm=-inline-threshold={}", self.limit(Limit::Inline)));
+        }
+        // LLVM refuses a flag that is given twice, so the user's own takes its place.
+        let name = |flag: &str| flag.trim_start_matches('-').split('=').next().map(String::from);
+        let is_given = |flag: &str| self.llvm_flags.iter().any(|given| name(given) == name(flag));
+        flags.retain(|flag| !flag.strip_prefix("-mllvm=").is_some_and(is_given));
+        flags
+    }
+
+    /// The optional passes that are on, named as for `opt -passes`.
+    pub fn passes(&self, wanted: Stage) -> impl Iterator<Item = &'static str> {
+        SWITCHES.iter().filter_map(move |switch| match switch.effect {
+            Effect::Passes(stage, passes) if stage == wanted && self.is_on(switch) => Some(passes),
+            _ => None,
+        })
     }
 
     pub fn wants_report(&self) -> bool {
