@@ -17,6 +17,13 @@ use table::{Effect, LOOP_FORMS, RANGES, SWITCHES, Switch};
 /// The attribute, on every function of a file, that lists the file's flags in JSON.
 const RECORD: &str = "t4-flags";
 
+/// LLVM's thresholds for inlining, each as the percentage of the first that it is at `-O3`.
+const INLINING: [(&str, u64); 3] =
+    [("inline", 100), ("inlinehint", 130), ("locally-hot-callsite", 210)];
+
+/// LLVM multiplies them further, in 32 bits.
+const MOST_INLINING: u64 = 1 << 24;
+
 const SERIAL: &str = "-fno-t4";
 
 #[derive(Clone, Debug, Default)]
@@ -173,10 +180,13 @@ impl Options {
             _ => None,
         };
         let mut flags: Vec<String> = SWITCHES.iter().filter_map(flag).map(String::from).collect();
-        // Merely giving this flag changes LLVM's other thresholds.
+        // Merely giving these flags changes LLVM's other thresholds.
         let is_usual = self.limit(Limit::Inline) == Self::default().limit(Limit::Inline);
         if wanted == Stage::BeforeTasks && !is_usual {
-            flags.push(format!("-mllvm=-inline-threshold={}", self.limit(Limit::Inline)));
+            flags.extend(INLINING.map(|(name, percent)| {
+                let threshold = (self.limit(Limit::Inline) * percent / 100).min(MOST_INLINING);
+                format!("-mllvm=-{name}-threshold={threshold}")
+            }));
         }
         // LLVM refuses a flag that is given twice, so the user's own takes its place.
         let name = |flag: &str| flag.trim_start_matches('-').split('=').next().map(String::from);

@@ -96,7 +96,12 @@ static long mix(long x) {
 NOINLINE static void modes(long* to, int count, int mode) {
     for (int i = 0; i < count; i++)
         for (int j = 0; j < n; j++)
-            to[i * N + j] += mode ? mix(j + to[i * N]) : mix(i);
+            to[i * N + j] += mode ? j ^ to[i * N] : i;
+}
+
+static void steps(long* to, int count, int step) {
+    for (int i = 0; i < count; i += step)
+        to[i] = mix(to[i]);
 }
 
 int main(int argc, char** argv) {
@@ -113,8 +118,10 @@ int main(int argc, char** argv) {
     reload(bound, count * 20);
     distribute(a, b, c, count * 20);
     fuse();
+    steps(a, count, 2);
+    steps(b, count, 3);
     modes(a, count, argc);
     for (int i = 0; i < N * N; i++)
         total = mix(total + a[i] + 3 * b[i] + 5 * c[i] + grid[i / N][i % N]);
-    printf("%ld\n", total);
+    printf("%ld\n", mix(total));
 }
