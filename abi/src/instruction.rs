@@ -60,11 +60,13 @@ pub enum Service {
     Print,
     /// Serialises, then moves the floating-point flags of committed tasks into this task's.
     TakeFloatFlags,
+    /// `rd` = 1 while the clock is running, and otherwise 0.
+    Timed,
 }
 
 impl Service {
     /// Every service, indexed by its `funct7`.
-    pub const ALL: [Self; 20] = [
+    pub const ALL: [Self; 21] = [
         Self::Run,
         Self::Finish,
         Self::Deepen,
@@ -85,6 +87,7 @@ impl Service {
         Self::TileCount,
         Self::Print,
         Self::TakeFloatFlags,
+        Self::Timed,
     ];
 }
 

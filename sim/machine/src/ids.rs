@@ -5,6 +5,9 @@ pub type Cycle = u64;
 
 pub const MAX_CORES: usize = 1024;
 
+/// Bounds the host memory that the chip's commit queues take, even when they are idealised.
+pub const MAX_COMMIT_ENTRIES: usize = 1 << 20;
+
 index_vec::define_index_type! {
     pub struct CoreId = u16;
     DISABLE_MAX_INDEX_CHECK = cfg!(not(debug_assertions));

@@ -57,7 +57,7 @@ impl Ledger {
             // This holds the sum until the run ends.
             queue.mean += entries as f64;
             queue.max = queue.max.max(entries);
-            queue.histogram[(entries as u32 * 8 / queue.capacity as u32).min(7) as usize] += 1;
+            queue.histogram[(entries * 8 / queue.capacity).min(7)] += 1;
         }
     }
 

@@ -14,6 +14,7 @@ mod ledger;
 mod machine;
 mod mesh;
 pub mod observer;
+mod pipeline;
 mod placement;
 mod prefetch;
 mod run;

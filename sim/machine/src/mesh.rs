@@ -7,7 +7,7 @@ use enum_map::EnumMap;
 use rand::RngCore;
 use rand_chacha::ChaCha8Rng;
 
-use crate::config::MeshConfig;
+use crate::config::{Config, MeshConfig};
 use crate::geometry::Geometry;
 use crate::ids::{Cycle, TileId, scale};
 use crate::stats::{Message, Traffic};
@@ -46,6 +46,7 @@ fn route(across: isize, down: isize, width: usize, config: &MeshConfig) -> Box<[
 
 #[derive(Debug)]
 pub struct Mesh {
+    is_ideal: bool,
     count: usize,
     hop_cycles: Cycle,
     /// A route's index is `no_move` plus the difference of its ends' positions.
@@ -62,7 +63,8 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    pub fn new(config: &MeshConfig, geometry: &Geometry, rng: ChaCha8Rng) -> Self {
+    pub fn new(config: &Config, geometry: &Geometry, rng: ChaCha8Rng) -> Self {
+        let (is_ideal, config) = (config.ideal.network, &config.mesh);
         let (width, routers) = (geometry.width, geometry.width * geometry.height);
         let (links, reach) = (config.count * routers * 4, width as isize - 1);
         let moves =
@@ -70,6 +72,7 @@ impl Mesh {
         let routes: Vec<_> =
             moves.map(|(across, down)| route(across, down, width, config)).collect();
         Self {
+            is_ideal,
             count: config.count,
             hop_cycles: config.hop_cycles,
             positions: (0..routers)
@@ -92,6 +95,12 @@ impl Mesh {
         if now / 64 != self.first_window {
             self.retire_windows(now / 64);
         }
+    }
+
+    /// A cycle shortly before now.
+    #[inline]
+    pub fn first_tracked_cycle(&self) -> Cycle {
+        self.first_window * 64
     }
 
     fn retire_windows(&mut self, first_window: u64) {
@@ -132,6 +141,9 @@ impl Mesh {
         traffic.messages += 1;
         traffic.flits += flits;
         traffic.flit_hops += flits * hops.len() as u64;
+        if self.is_ideal {
+            return start;
+        }
 
         let mut first_hop = start + 1;
         let last_hop = Cycle::from(hops[hops.len() - 1].delay);
@@ -197,12 +209,11 @@ mod tests {
     use rand::SeedableRng;
 
     use super::*;
-    use crate::Config;
 
     fn single_mesh(preset: &str) -> Mesh {
         let mut config = Config::preset(preset).unwrap();
         config.mesh.count = 1;
-        Mesh::new(&config.mesh, &Geometry::new(&config), ChaCha8Rng::seed_from_u64(0))
+        Mesh::new(&config, &Geometry::new(&config), ChaCha8Rng::seed_from_u64(0))
     }
 
     fn send(mesh: &mut Mesh, bytes: usize, from: usize, to: usize, start: Cycle) -> Cycle {

@@ -6,14 +6,13 @@
 //! hardware's, false positives included.
 
 use hashbrown::HashSet;
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 use rand::Rng;
 
 use crate::config::{SignatureKind, SpeculationConfig};
 use crate::h3::H3;
 use crate::ids::{EntryId, Line, TileId, set_bits};
 use crate::workload::AccessKind;
-use crate::zeroed::ZeroedArray;
 
 /// Up to this many lines, a linear search beats a hash table.
 const SHORT_SET: usize = 32;
@@ -114,21 +113,15 @@ pub struct Signatures {
     column_hash: H3<u32, 4>,
     second_partition: u16,
     columns_per_group: usize,
-    /// Groups of 64 entries.
-    groups_per_tile: usize,
+    /// The groups of 64 entries that each tile has. Its nth is number n × tiles + tile.
+    group_counts: IndexVec<TileId, usize>,
     /// Indexed by group, column and [`AccessKind`].
-    columns: ZeroedArray<[u64; 2]>,
+    columns: Vec<[u64; 2]>,
     sets: IndexVec<EntryId, [LineSet; 2]>,
 }
 
 impl Signatures {
-    /// `entries_per_tile` is a multiple of 64.
-    pub fn new(
-        config: &SpeculationConfig,
-        tiles: usize,
-        entries_per_tile: usize,
-        rng: &mut impl Rng,
-    ) -> std::io::Result<Self> {
+    pub fn new(config: &SpeculationConfig, tiles: usize, rng: &mut impl Rng) -> Self {
         let bloom = Bloom {
             bits: config.bloom_bits,
             ways: config.bloom_ways,
@@ -138,16 +131,31 @@ impl Signatures {
         let second_way = usize::from(bloom.ways > 1);
         let way = |hash: u128, way: usize| (hash >> (16 * way)) as u32 & (partition as u32 - 1);
         let columns_per_group = partition * (1 + second_way);
-        Ok(Self {
+        Self {
             kind: config.signatures,
             column_hash: bloom.hash.project(|hash| way(hash, 0) | way(hash, second_way) << 16),
             bloom,
             second_partition: (partition * second_way) as u16,
             columns_per_group,
-            groups_per_tile: entries_per_tile / 64,
-            columns: ZeroedArray::new(tiles * entries_per_tile / 64 * columns_per_group)?,
-            sets: std::iter::repeat_with(Default::default).take(tiles * entries_per_tile).collect(),
-        })
+            group_counts: index_vec![0; tiles],
+            columns: Vec::new(),
+            sets: IndexVec::new(),
+        }
+    }
+
+    /// Gives the tile 64 more entries, and returns the first.
+    pub fn add_group(&mut self, tile: TileId) -> EntryId {
+        let tiles = self.group_counts.len();
+        self.group_counts[tile] += 1;
+        let groups = (self.group_counts[tile] * tiles).max(self.sets.len() / 64);
+        self.columns.resize(groups * self.columns_per_group, [0; 2]);
+        self.sets.raw.resize_with(groups * 64, Default::default);
+        EntryId::new(((self.group_counts[tile] - 1) * tiles + tile.index()) * 64)
+    }
+
+    /// How many entries have a number, whether or not a tile has them yet.
+    pub fn entry_count(&self) -> usize {
+        self.sets.len()
     }
 
     #[inline(always)]
@@ -236,8 +244,9 @@ impl Signatures {
     }
 
     #[inline]
-    fn groups(&self, tile: TileId) -> std::ops::Range<usize> {
-        tile.index() * self.groups_per_tile..(tile.index() + 1) * self.groups_per_tile
+    fn groups(&self, tile: TileId) -> impl Iterator<Item = usize> + use<> {
+        let tiles = self.group_counts.len();
+        (0..self.group_counts[tile]).map(move |nth| nth * tiles + tile.index())
     }
 
     #[inline]
@@ -267,8 +276,8 @@ mod tests {
     /// The share of absent lines that a store seems to conflict on, after `inserted` loads.
     fn false_positive_rate(config: &SpeculationConfig, inserted: usize) -> f64 {
         let mut rng = ChaCha8Rng::seed_from_u64(3);
-        let mut signatures = Signatures::new(config, 2, 128, &mut rng).unwrap();
-        let (tile, entry) = (TileId::new(1), EntryId::new(200));
+        let (mut signatures, tile) = (Signatures::new(config, 2, &mut rng), TileId::new(1));
+        let [_, entry] = [(); 2].map(|()| signatures.add_group(tile) + 8);
         let mut random_key = |signatures: &Signatures| signatures.key(Line(rng.random()));
         let keys: Vec<Key> = (0..inserted).map(|_| random_key(&signatures)).collect();
         let mut found = Vec::new();

@@ -25,8 +25,14 @@ pub struct Stats {
     pub stall_cycles: EnumMap<Stall, Cycle>,
     /// Sums to `tasks.aborted`.
     pub aborts: EnumMap<AbortCause, u64>,
-    /// Sums to the aborts caused by exceptions.
+    /// Each is also an abort caused by an exception, but for `cannot_speculate`.
     pub irrevocability_waits: EnumMap<Exception, u64>,
+    /// The simple core has no predictor, and counts none.
+    #[serde(default)]
+    pub branches: BranchCounts,
+    /// Buckets of hints that the load balancer gave to another tile.
+    #[serde(default)]
+    pub buckets_moved: u64,
     pub queues: QueueStats,
     pub checks: CheckCounts,
     pub caches: CacheStats,
@@ -65,6 +71,13 @@ pub struct CoreCycles {
     pub idle: Cycle,
 }
 
+/// Of committed and aborted work alike.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BranchCounts {
+    pub conditional: u64,
+    pub mispredicted: u64,
+}
+
 /// Why a core with work in sight could not get on with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -75,6 +88,8 @@ pub enum Stall {
     TaskQueueFull,
     Throttled,
     SameHint,
+    /// The waiting tasks were `CANTSPEC`, and not yet the earliest.
+    CannotSpeculate,
 }
 
 /// What first aborted an execution.
@@ -89,7 +104,7 @@ pub enum AbortCause {
     WriteAfterWrite,
     /// Its Bloom filter matched a line that it never touched.
     FalsePositive,
-    /// It used a line that an aborted task had written.
+    /// It used a line that an aborted task had written or, with non-selective aborts, was just later.
     Cascade,
     /// Its parent aborted.
     Parent,

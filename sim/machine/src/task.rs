@@ -97,6 +97,11 @@ impl<Arguments> Task<Arguments> {
         self.serial == REQUEUER
     }
 
+    #[inline]
+    pub fn cannot_speculate(&self) -> bool {
+        self.descriptor.flags.contains(EnqueueFlags::CANTSPEC)
+    }
+
     /// As its tile sees it.
     #[inline]
     pub fn is_tied(&self) -> bool {

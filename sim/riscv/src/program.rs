@@ -14,7 +14,7 @@ use crate::code::{Code, FINISH, RESOLVE};
 use crate::elf::{self, LoadError};
 use crate::float::Flags;
 use crate::hart::Hart;
-use crate::interpreter::{STEPWISE, TIMED, UNTIMED};
+use crate::interpreter::UNTIMED;
 use crate::isa::Register::{self, A0, A1, A2, A3, A4, A5, A6, Gp, Ra, S0, Sp, Tp};
 use crate::linux::Process;
 use crate::memory::GuestMemory;
@@ -84,6 +84,7 @@ impl Workload for Program {
 
     fn prepare(&mut self, cores: usize) {
         self.harts.resize(cores + 1, Hart::new(0));
+        self.tracing.prepare(cores + 1);
     }
 
     fn layout(&self) -> Layout {
@@ -126,11 +127,7 @@ impl Workload for Program {
         limit: u32,
         tracer: &mut impl Tracer,
     ) -> Step {
-        if is_enabled(tracer) || limit == 1 {
-            self.interpret::<STEPWISE, _>(thread, reply, limit, tracer)
-        } else {
-            self.interpret::<TIMED, _>(thread, reply, limit, tracer)
-        }
+        self.interpret_timed(thread, reply, limit, tracer)
     }
 
     #[inline]
@@ -228,9 +225,4 @@ impl Workload for Program {
         variables.push(Variable { name: "(main stack)".to_owned(), bytes: MAIN_STACK });
         variables
     }
-}
-
-#[inline]
-fn is_enabled<T: Tracer>(_tracer: &T) -> bool {
-    T::ENABLED
 }

@@ -12,7 +12,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 use swarmsim_explain::label;
 use swarmsim_machine::Stats;
-use swarmsim_machine::stats::{FunctionStats, Work};
+use swarmsim_machine::stats::{BranchCounts, FunctionStats, Work};
 
 pub use inspection::InspectionSummary;
 pub use profile::ProfileSummary;
@@ -51,6 +51,10 @@ impl fmt::Display for Summary<'_> {
                 "  {} moved to memory, {refused} refused on arrival",
                 plural(spilled, "task")
             )?;
+        }
+        if let BranchCounts { conditional: branches @ 1.., mispredicted } = stats.branches {
+            let wrong = percent(mispredicted, branches);
+            write!(out, "\n{} conditional branches, {wrong} mispredicted\n", count(branches))?;
         }
         writeln!(out, "{}{}{}", caches(stats), traffic(stats), functions(stats))?;
         if self.verified {

@@ -17,15 +17,15 @@ fn replay_is_within_a_tenth_of_execution() {
         let program = format!("shapes -- {shape} 4000");
         folder.expect(&format!("record -o trace.bin {program}"), 0, "");
         folder.expect("record -o trace.json trace.bin", 0, "");
-        for cores in [1, 16, 64] {
+        for machine in ["1", "16", "64", "16 --config t4", "16 --config hints"] {
             let [executed, replayed] = [&program, "--verify trace.bin"]
-                .map(|input| folder.stats(&format!("--cores {cores} {input}")));
+                .map(|input| folder.stats(&format!("--cores {machine} {input}")));
             for count in ["/tasks/committed", "/instructions/committed", "/regions"] {
                 assert_eq!(number(&replayed, count), number(&executed, count), "{shape} {count}");
             }
             let ratio = number(&replayed, "/cycles") / number(&executed, "/cycles");
-            assert!((0.9..1.1).contains(&ratio), "{shape} on {cores} cores: {ratio}");
-            if cores == 16 {
+            assert!((0.9..1.1).contains(&ratio), "{shape} with --cores {machine}: {ratio}");
+            if machine == "16" {
                 assert_eq!(
                     folder.stats("--cores 16 trace.json")["cycles"],
                     replayed["cycles"],

@@ -4,6 +4,7 @@
 //! evictions delay nobody. Caches hold only tags. This file is a request's path within its tile;
 //! [`shared`] is its path beyond.
 
+mod controller;
 mod directory;
 mod l1;
 mod l2;
@@ -13,12 +14,13 @@ mod tags;
 
 use rand::RngCore;
 
+use self::controller::Controller;
 use self::directory::Directory;
 use self::l1::{Grant, L1Caches};
 use self::l2::L2Caches;
 pub use self::lines::{Buffer, LineMap};
 use self::tags::{Slot, Tags};
-use crate::config::Config;
+use crate::config::{Config, Latencies};
 use crate::geometry::Geometry;
 use crate::h3::H3;
 use crate::ids::{CoreId, Cycle, Line, TileId, set_bits};
@@ -67,22 +69,14 @@ pub struct Caches {
     l3_sets_per_core: usize,
     l3_hash: H3<u32, 4>,
     directory: Directory,
-    controllers: Vec<TileId>,
-    latency: Latencies,
+    controllers: Vec<Controller>,
+    pub latency: Latencies,
     /// Scratch space for the tiles that a transaction probes.
     probed: Vec<TileId>,
     /// Coherence sends messages, and answers probes from the tasks' signatures.
     pub mesh: Mesh,
     pub signatures: Signatures,
     pub stats: CacheStats,
-}
-
-#[derive(Debug)]
-struct Latencies {
-    l1: Cycle,
-    l2: Cycle,
-    l3: Cycle,
-    memory: Cycle,
 }
 
 impl Caches {
@@ -95,6 +89,8 @@ impl Caches {
         let geometry = Geometry::new(config);
         let controllers = (config.cores / config.memory.cores_per_controller)
             .clamp(1, config.memory.max_controllers);
+        let latency = config.latencies();
+        let controller = |router| Controller::new(router, latency.memory_line);
         Ok(Self {
             l1: L1Caches::new(&config.l1, config.cores)?,
             l2: L2Caches::new(&config.l2, config.speculation.lines_per_canary, &geometry)?,
@@ -102,13 +98,8 @@ impl Caches {
             l3_sets_per_core: config.l3.sets_per_core(),
             l3_hash: H3::new(|| rng.next_u32()),
             directory: Directory::new(geometry.tile_count())?,
-            controllers: geometry.controllers(controllers),
-            latency: Latencies {
-                l1: config.l1.latency,
-                l2: config.l2.latency,
-                l3: config.l3.latency,
-                memory: config.memory.latency,
-            },
+            controllers: geometry.controllers(controllers).into_iter().map(controller).collect(),
+            latency,
             probed: Vec::new(),
             geometry,
             mesh,

@@ -18,7 +18,7 @@ const VIRTUAL_TIME_BYTES: usize = 16;
 struct Home {
     bank: TileId,
     set: usize,
-    controller: TileId,
+    controller: usize,
 }
 
 impl Caches {
@@ -92,7 +92,7 @@ impl Caches {
             // Each core brings an equal run of sets to its tile's bank.
             bank: self.geometry.tile_of(CoreId::new(scale(hash, cores))),
             set: scale(hash, cores * self.l3_sets_per_core),
-            controller: self.controllers[scale(hash << 24, self.controllers.len())],
+            controller: scale(hash << 24, self.controllers.len()),
         }
     }
 
@@ -111,15 +111,17 @@ impl Caches {
         }
         self.l3.fill(home.set, slot, line, 0);
         self.l3.touch(slot);
-        let at_memory =
-            self.mesh.send(Message::Memory, REQUEST_BYTES, home.bank, home.controller, at_bank);
-        self.mesh.send(
-            Message::Memory,
-            DATA_BYTES,
-            home.controller,
-            home.bank,
-            at_memory + self.latency.memory,
-        )
+        let read = self.send_to_memory(REQUEST_BYTES, home, at_bank) + self.latency.memory;
+        let router = self.controllers[home.controller].router;
+        self.mesh.send(Message::Memory, DATA_BYTES, router, home.bank, read)
+    }
+
+    /// Returns the cycle at which the controller takes the request up.
+    #[inline]
+    fn send_to_memory(&mut self, bytes: usize, home: Home, start: Cycle) -> Cycle {
+        let controller = &mut self.controllers[home.controller];
+        let arrival = self.mesh.send(Message::Memory, bytes, home.bank, controller.router, start);
+        controller.serve(arrival, self.mesh.first_tracked_cycle())
     }
 
     fn evict_from_l3(&mut self, line: Line, slot: Slot, start: Cycle) {
@@ -136,13 +138,7 @@ impl Caches {
             );
         }
         if self.l3.state(slot) == l2::DIRTY {
-            self.mesh.send(
-                Message::Memory,
-                REQUEST_BYTES + DATA_BYTES,
-                home.bank,
-                home.controller,
-                start,
-            );
+            self.send_to_memory(REQUEST_BYTES + DATA_BYTES, home, start);
         }
     }
 

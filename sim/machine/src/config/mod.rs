@@ -11,6 +11,8 @@ pub use byte_size::ByteSize;
 pub use text::ConfigError;
 
 use crate::ids::Cycle;
+pub use crate::machine::AbortPolicy;
+pub use crate::pipeline::CoreModel;
 pub use crate::placement::PlacementPolicy;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +21,9 @@ pub struct Config {
     pub cores: usize,
     pub cores_per_tile: usize,
     pub core: CoreConfig,
+    pub pipeline: PipelineConfig,
+    pub scoreboard: ScoreboardConfig,
+    pub out_of_order: OutOfOrderConfig,
     pub l1: CacheConfig,
     pub l2: CacheConfig,
     pub l3: CacheConfig,
@@ -26,18 +31,84 @@ pub struct Config {
     pub mesh: MeshConfig,
     pub queues: QueueConfig,
     pub dispatch: DispatchConfig,
+    pub balancer: BalancerConfig,
     pub spill: SpillConfig,
     pub speculation: SpeculationConfig,
+    pub ideal: IdealConfig,
+}
+
+/// The latencies of the memory system, once idealised.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Latencies {
+    pub l1: Cycle,
+    pub l2: Cycle,
+    pub l3: Cycle,
+    pub memory: Cycle,
+    pub memory_line: Cycle,
+    pub check: Cycle,
+    /// What each match adds to a check.
+    pub comparison: Cycle,
+}
+
+impl Config {
+    pub(crate) fn latencies(&self) -> Latencies {
+        if self.ideal.memory {
+            return Latencies::default();
+        }
+        Latencies {
+            l1: self.l1.latency,
+            l2: self.l2.latency,
+            l3: self.l3.latency,
+            memory: self.memory.latency,
+            memory_line: self.memory.cycles_per_line,
+            check: self.speculation.check_cycles,
+            comparison: 1,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CoreConfig {
+    pub model: CoreModel,
     pub enqueue_cycles: Cycle,
     pub dequeue_cycles: Cycle,
     pub finish_cycles: Cycle,
     pub flush_cycles: Cycle,
     pub allocator_cycles: Cycle,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PipelineConfig {
+    pub mispredict_cycles: Cycle,
+    pub multiply_cycles: Cycle,
+    pub divide_32_cycles: Cycle,
+    pub divide_64_cycles: Cycle,
+    pub float_add_cycles: Cycle,
+    pub float_multiply_cycles: Cycle,
+    pub float_divide_cycles: Cycle,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScoreboardConfig {
+    pub width: usize,
+    pub load_buffers: usize,
+    pub store_buffers: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OutOfOrderConfig {
+    pub width: usize,
+    pub reorder_buffer: usize,
+    pub window: usize,
+    pub load_store_queue: usize,
+    pub issue_cycles: Cycle,
+    pub arithmetic_ports: usize,
+    pub load_ports: usize,
+    pub store_ports: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +129,7 @@ impl CacheConfig {
 #[serde(deny_unknown_fields)]
 pub struct MemoryConfig {
     pub latency: Cycle,
+    pub cycles_per_line: Cycle,
     pub cores_per_controller: usize,
     pub max_controllers: usize,
 }
@@ -103,6 +175,13 @@ pub enum Admission {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct BalancerConfig {
+    pub buckets_per_tile: usize,
+    pub period: Cycle,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct SpillConfig {
     pub batch: usize,
     pub requeue_batch: usize,
@@ -112,6 +191,7 @@ pub struct SpillConfig {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SpeculationConfig {
+    pub aborts: AbortPolicy,
     pub signatures: SignatureKind,
     pub bloom_bits: usize,
     pub bloom_ways: usize,
@@ -127,4 +207,13 @@ pub struct SpeculationConfig {
 pub enum SignatureKind {
     Bloom,
     Exact,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct IdealConfig {
+    pub queues: bool,
+    pub memory: bool,
+    pub network: bool,
+    pub aborts: bool,
 }

@@ -6,9 +6,12 @@ use toml_edit::DocumentMut;
 use super::Config;
 
 /// The first is the default. It sets and explains every key, and the others override it.
-const PRESETS: [(&str, &str); 2] = [
+const PRESETS: [(&str, &str); 5] = [
     ("t4-inorder", include_str!("../../presets/t4-inorder.toml")),
+    ("t4", include_str!("../../presets/t4.toml")),
     ("swarm", include_str!("../../presets/swarm.toml")),
+    ("hints", include_str!("../../presets/hints.toml")),
+    ("tls", include_str!("../../presets/tls.toml")),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -178,8 +181,8 @@ mod tests {
         assert!(message("l1.size", "3").contains("did you mean `l1.size_per_core`"));
         assert!(message("l1.ways", "-1").contains("expected a whole number"));
         assert!(message("l1.size_per_core", "big").contains("32KB"));
-        assert!(message("dispatch.placement", "near").contains("`hint` or `random`"));
-        assert!(Config::preset("t5").unwrap_err().to_string().contains("t4-inorder, swarm"));
+        assert!(message("dispatch.placement", "near").contains("`hint`, `random`, `balanced`"));
+        assert!(Config::preset("t5").unwrap_err().to_string().contains("t4-inorder, t4, swarm"));
         assert!(Config::from_toml("cores = \n").unwrap_err().to_string().contains("line 1"));
     }
 }

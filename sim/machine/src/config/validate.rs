@@ -7,12 +7,9 @@ use swarmsim_abi::LINE_BYTES;
 
 use super::{ByteSize, CacheConfig, Config, ConfigError};
 use crate::geometry::Geometry;
-use crate::ids::{Cycle, MAX_CORES};
+use crate::ids::{Cycle, MAX_COMMIT_ENTRIES, MAX_CORES};
 
 const MAX_LATENCY: Cycle = 100_000;
-
-/// Bounds the host memory that commit-queue entries take.
-const MAX_COMMIT_ENTRIES: usize = 1 << 20;
 
 /// Bounds the host memory that one level's tags take.
 const MAX_CACHE_SETS: usize = 1 << 24;
@@ -46,6 +43,15 @@ impl Config {
             ("core.finish_cycles", self.core.finish_cycles, 0),
             ("core.flush_cycles", self.core.flush_cycles, 0),
             ("core.allocator_cycles", self.core.allocator_cycles, 1),
+            ("pipeline.mispredict_cycles", self.pipeline.mispredict_cycles, 0),
+            ("pipeline.multiply_cycles", self.pipeline.multiply_cycles, 1),
+            ("pipeline.divide_32_cycles", self.pipeline.divide_32_cycles, 1),
+            ("pipeline.divide_64_cycles", self.pipeline.divide_64_cycles, 1),
+            ("pipeline.float_add_cycles", self.pipeline.float_add_cycles, 1),
+            ("pipeline.float_multiply_cycles", self.pipeline.float_multiply_cycles, 1),
+            ("pipeline.float_divide_cycles", self.pipeline.float_divide_cycles, 1),
+            ("out_of_order.issue_cycles", self.out_of_order.issue_cycles, 0),
+            ("memory.cycles_per_line", self.memory.cycles_per_line, 0),
             ("memory.latency", self.memory.latency, 0),
             ("mesh.hop_cycles", self.mesh.hop_cycles, 0),
             ("mesh.turn_cycles", self.mesh.turn_cycles, 0),
@@ -56,6 +62,17 @@ impl Config {
             within(key, cycles, least..=MAX_LATENCY)?;
         }
         for (key, count, range) in [
+            ("scoreboard.width", self.scoreboard.width, 1..=64),
+            ("scoreboard.load_buffers", self.scoreboard.load_buffers, 1..=4096),
+            ("scoreboard.store_buffers", self.scoreboard.store_buffers, 1..=4096),
+            ("out_of_order.width", self.out_of_order.width, 1..=64),
+            ("out_of_order.reorder_buffer", self.out_of_order.reorder_buffer, 1..=4096),
+            ("out_of_order.window", self.out_of_order.window, 1..=4096),
+            ("out_of_order.load_store_queue", self.out_of_order.load_store_queue, 1..=4096),
+            ("out_of_order.arithmetic_ports", self.out_of_order.arithmetic_ports, 1..=64),
+            ("out_of_order.load_ports", self.out_of_order.load_ports, 1..=64),
+            ("out_of_order.store_ports", self.out_of_order.store_ports, 1..=64),
+            ("balancer.buckets_per_tile", self.balancer.buckets_per_tile, 1..=1024),
             ("memory.cores_per_controller", self.memory.cores_per_controller, 1..=1024),
             ("memory.max_controllers", self.memory.max_controllers, 1..=1024),
             ("mesh.count", self.mesh.count, 1..=16),
@@ -68,6 +85,7 @@ impl Config {
         ] {
             within(key, count, range)?;
         }
+        within("balancer.period", self.balancer.period, 1..=1 << 40)?;
         for (name, cache) in [("l1", &self.l1), ("l2", &self.l2), ("l3", &self.l3)] {
             self.validate_cache(name, cache)?;
         }

@@ -306,7 +306,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             let quiet = self.accessors.is_empty() && (lookup.global || !lookup.has_canary);
             let result = CheckResult { canary: self.latest_remote_accessor(tile), quiet };
             if checked == start {
-                checked += self.config.speculation.check_cycles + self.accessors.len() as Cycle;
+                let latency = &self.caches.latency;
+                checked += latency.check + latency.comparison * self.accessors.len() as Cycle;
             }
             return self.caches.fill_checked(core, &request, lookup, &result).max(checked);
         }

@@ -5,6 +5,7 @@ use super::entry::{Fate, Status};
 use super::{Event, Machine};
 use crate::ids::{EntryId, TileId};
 use crate::observer::{Observation, Observer};
+use crate::placement::Load;
 use crate::stats::{AbortCause, Message};
 use crate::task::{Place, TaskId, Tie};
 use crate::virtual_time::VirtualTime;
@@ -60,6 +61,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             }
             let task = &self.tasks[entry.task];
             self.ledger.commit(Some(task.descriptor.function), entry.work);
+            let load = Load::of(task.descriptor.hint, task.descriptor.flags);
+            self.placement.charge(load, tile, entry.work.cycles);
             if entry.flags != 0 {
                 workload.commit_flags(entry.flags);
             }

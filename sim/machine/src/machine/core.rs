@@ -1,8 +1,10 @@
 //! What one core is doing, and how much of it has been done.
 
 use super::frame::Frame;
+use crate::config::Config;
 use crate::geometry::Geometry;
 use crate::ids::{CoreId, Cycle, EntryId, Line, TileId};
+use crate::pipeline::Pipeline;
 use crate::stats::Work;
 use crate::task::TaskId;
 use crate::workload::{Op, ThreadId};
@@ -31,6 +33,8 @@ pub struct Core {
     pub tile: TileId,
     pub position_in_tile: u8,
     pub thread: ThreadId,
+    /// The simple core has none. A pipeline counts instructions itself.
+    pub pipeline: Option<Pipeline>,
     /// What the thread will ask for when the core next wakes.
     pub op: Op,
     /// The instructions that lead to `op` run one a cycle from this cycle on.
@@ -53,13 +57,14 @@ pub struct Core {
 }
 
 impl Core {
-    pub fn new(id: CoreId, geometry: &Geometry) -> Self {
+    pub fn new(id: CoreId, config: &Config, geometry: &Geometry) -> Self {
         let tile = geometry.tile_of(id);
         Self {
             activity: Activity::Free,
             tile,
             position_in_tile: (id.index() - geometry.first_core(tile).index()) as u8,
             thread: ThreadId::of_core(id.index()),
+            pipeline: Pipeline::new(config),
             op: Op::Pause,
             step_start: 0,
             step_instructions: 0,
@@ -95,6 +100,9 @@ impl Core {
     /// do not count.
     #[inline]
     pub fn take_work(&mut self, now: Cycle) -> Work {
+        if let Some(pipeline) = &mut self.pipeline {
+            self.instructions = pipeline.stop(now);
+        }
         let issued = now
             .saturating_sub(self.step_start)
             .min(std::mem::take(&mut self.step_instructions).into());

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::core::{Activity, Core};
-use super::entry::{Fate, Status};
+use super::entry::{Entry, Fate, Status};
 use super::execute::Reply;
 use super::frame::Frame;
 use crate::config::Admission;
@@ -65,6 +65,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     #[inline]
     pub(super) fn make_idle(&mut self, task: TaskId, workload: &mut W) {
         let tile = self.tasks[task].tile;
+        // It will not be dispatched until GVT reaches it, so it needs its place in the order now.
+        if self.tasks[task].cannot_speculate() {
+            self.tasks[task].time.tiebreaker = self.fresh_tiebreaker();
+        }
         self.tiles[tile].idle.insert(task, &mut self.tasks);
         if self.tiles[tile].first_free_core().is_some() {
             self.offer_work(tile, workload);
@@ -88,8 +92,11 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             latest = latest.max(Some((time, entry)));
         }
         // A requeuer that has no room for its tasks needs the core just as much, for a spiller.
-        let can_run = !task.is_requeuer()
-            || self.requeuer_obstacle(task.tile, true) != Some(Stall::SendBufferFull);
+        let can_run = if task.is_requeuer() {
+            self.requeuer_obstacle(task.tile, true) != Some(Stall::SendBufferFull)
+        } else {
+            !task.cannot_speculate() || self.can_start_irrevocably(task)
+        };
         if let Some((_, entry)) = latest.filter(|_| can_run) {
             self.abort(entry, AbortCause::CoresFull, Fate::Requeue, workload.memory());
         }
@@ -108,7 +115,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             return Err(Some(Stall::Throttled));
         }
 
-        let (position, task) = self.first_eligible(tile)?;
+        let (position, task) = self.first_eligible(tile, irrevocable)?;
         if self.tasks[task].is_requeuer() {
             self.tiles[tile].idle.remove_at(position, &self.tasks);
             self.start_requeuer(core, task);
@@ -152,13 +159,19 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     #[inline]
-    fn first_eligible(&self, tile: TileId) -> Result<(usize, TaskId), Refusal> {
+    fn first_eligible(
+        &self,
+        tile: TileId,
+        head_is_irrevocable: bool,
+    ) -> Result<(usize, TaskId), Refusal> {
         let mut refusal = None;
         let cores = &self.cores.raw[self.geometry.core_range(tile)];
         for (position, id) in self.tiles[tile].idle.iter().enumerate() {
             let task = &self.tasks[id];
             let obstacle = if task.is_requeuer() {
                 self.requeuer_obstacle(tile, position == 0)
+            } else if task.cannot_speculate() && !(position == 0 && head_is_irrevocable) {
+                Some(Stall::CannotSpeculate)
             } else {
                 (self.config.dispatch.serialize_hints && waits_for_same_hint(task, cores))
                     .then_some(Stall::SameHint)
@@ -178,6 +191,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         if let Some(entry) = tile.free_entries.pop() {
             return Ok(entry);
         }
+        if tile.commit_queue.len() < tile.limits.commit_queue {
+            return Ok(self.add_entries(self.tasks[task].tile));
+        }
         let queue = &tile.commit_queue;
         let latest = queue[queue.len() - 1];
         let rival = match self.config.dispatch.commit_queue_admits {
@@ -189,6 +205,18 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             self.abort(latest, AbortCause::CommitQueueFull, Fate::Requeue, workload.memory());
         }
         Err(Some(Stall::CommitQueueFull))
+    }
+
+    /// Every entry that the tile has so far is in use. Returns one of the new ones.
+    #[cold]
+    fn add_entries(&mut self, id: TileId) -> EntryId {
+        let (first, tiles) = (self.caches.signatures.add_group(id), self.tiles.len());
+        let unmade = self.entries.len()..self.caches.signatures.entry_count();
+        self.entries.extend(unmade.map(|entry| Entry::new(TileId::new(entry / 64 % tiles))));
+        let tile = &mut self.tiles[id];
+        let count = (tile.limits.commit_queue - tile.commit_queue.len()).min(64);
+        tile.free_entries.extend((1..count).rev().map(|index| first + index));
+        first
     }
 
     #[inline]
@@ -216,21 +244,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             let entry = &mut self.entries[entry];
             (entry.time, entry.task, entry.status) = (task.time.clone(), id, Status::Running(core));
         } else {
+            self.ledger.stats.irrevocability_waits[Exception::CannotSpeculate] +=
+                u64::from(task.cannot_speculate());
             self.tasks.remove(id);
         }
         self.enter_task(core, frame, &descriptor, activity, workload);
         self.observe_start(core, descriptor.arguments.as_ref(), workload);
-
-        match activity {
-            Activity::Speculative(entry) if descriptor.flags.contains(EnqueueFlags::CANTSPEC) => {
-                self.raise(entry, Exception::CannotSpeculate, workload);
-            }
-            _ => self.resume(
-                core,
-                Reply { value: 0, done: self.now() + self.config.core.dequeue_cycles },
-                workload,
-            ),
-        }
+        let done = self.now() + self.config.core.dequeue_cycles;
+        self.resume(core, Reply { value: 0, done }, workload);
     }
 
     #[inline]

@@ -1,4 +1,5 @@
-//! The simple core: one instruction a cycle, stalling for every op until it is done.
+//! A core's steps from op to op. The simple core runs one instruction a cycle, and stalls for every op
+//! until it is done; the others leave the timing to their [`Pipeline`](crate::pipeline::Pipeline).
 
 use super::core::Activity;
 use super::entry::Status;
@@ -6,6 +7,7 @@ use super::{FIRST_CORE, Machine};
 use crate::caches::LineMap;
 use crate::ids::{CoreId, Cycle};
 use crate::observer::{Detail, Duty, Observation, Observer};
+use crate::placement::Load;
 use crate::stats::{Exception, Stall, Work};
 use crate::workload::{AccessKind, Fault, Memory, NoTracer, Op, Query, Workload};
 
@@ -93,22 +95,37 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     /// Returns the cycle at which the thread's next op takes effect.
     #[inline(always)]
-    fn run_ahead(&mut self, core: CoreId, reply: Reply, workload: &mut W) -> Cycle {
-        let (id, core) = (core.index(), &mut self.cores[core]);
-        let first = if O::WANTS_DETAILS { workload.next_instruction(core.thread) } else { None };
+    fn run_ahead(&mut self, id: CoreId, reply: Reply, workload: &mut W) -> Cycle {
+        let thread = self.cores[id].thread;
+        let first = if O::WANTS_DETAILS { workload.next_instruction(thread) } else { None };
+        let core = &mut self.cores[id];
+        let (start, due) = if core.pipeline.is_none() {
+            let step = workload.advance(thread, reply.value, self.options.run_ahead, &mut NoTracer);
+            core.instructions += u64::from(core.step_instructions);
+            (core.op, core.step_start, core.step_instructions) =
+                (step.op, reply.done, step.instructions);
+            (reply.done, reply.done + Cycle::from(step.instructions))
+        } else {
+            let due = self.run_pipeline_ahead(id, reply, workload);
+            (reply.done.min(due), due)
+        };
+        let op = self.cores[id].op;
+        self.note(|_| {
+            let last = workload.requesting_instruction(thread);
+            Detail::Stepping { core: id.index(), start, first, last, op }
+        });
+        due + if matches!(op, Op::Finish { .. }) { self.config.core.finish_cycles } else { 0 }
+    }
+
+    #[inline(never)]
+    fn run_pipeline_ahead(&mut self, core: CoreId, reply: Reply, workload: &mut W) -> Cycle {
+        let core = &mut self.cores[core];
+        self.announced.0.clear();
         let step =
-            workload.advance(core.thread, reply.value, self.options.run_ahead, &mut NoTracer);
-        if O::WANTS_DETAILS {
-            let last = workload.requesting_instruction(core.thread);
-            let detail = Detail::Stepping { core: id, start: reply.done, first, last, op: step.op };
-            self.observer.note(self.wheel.now(), detail);
-        }
-        core.instructions += u64::from(core.step_instructions);
-        (core.op, core.step_start, core.step_instructions) =
-            (step.op, reply.done, step.instructions);
-        let finishing =
-            if matches!(step.op, Op::Finish { .. }) { self.config.core.finish_cycles } else { 0 };
-        reply.done + Cycle::from(step.instructions) + finishing
+            workload.advance(core.thread, reply.value, self.options.run_ahead, &mut self.announced);
+        core.op = step.op;
+        let pipeline = core.pipeline.as_mut().expect("the caller has looked");
+        pipeline.time([self.wheel.now(), reply.done], step, &self.announced, workload)
     }
 
     /// The ops that mean the same whether or not the clock is running.
@@ -169,6 +186,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             Query::ThreadCount => self.geometry.core_count() as u64,
             Query::TileId => self.cores[core].tile.index() as u64,
             Query::TileCount => self.geometry.tile_count() as u64,
+            Query::Timed => self.is_timed().into(),
         }
     }
 
@@ -226,6 +244,11 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 let tasks = u64::from(!self.ledger.stats.truncated);
                 self.ledger.stats.core_cycles.spill += spilling;
                 self.ledger.stats.tasks.irrevocable += tasks;
+                self.placement.charge(
+                    Load::of(core.frame.hint, core.frame.flags),
+                    core.tile,
+                    work.cycles,
+                );
                 self.ledger.commit(
                     Some(core.frame.function),
                     Work { tasks, cycles: work.cycles - spilling, ..work },
@@ -233,7 +256,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             }
             Activity::Flushing => self.ledger.waste(core.frame.function, work),
             Activity::Spiller { .. } | Activity::Requeuer { .. } => {
-                self.ledger.stats.core_cycles.spill += work.cycles
+                self.ledger.stats.core_cycles.spill += work.cycles;
+                self.placement.charge(Load::Spilling, core.tile, work.cycles);
             }
             Activity::Free | Activity::Speculative(_) => {
                 unreachable!("tiles and commit-queue entries account for these")

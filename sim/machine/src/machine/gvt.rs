@@ -140,6 +140,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             stall_cycles: machine.ledger.stats.core_cycles.stall,
         });
 
+        self.ledger.stats.buckets_moved += self.placement.adapt(now, &self.geometry);
+
         let on_chip =
             self.geometry.tiles().filter_map(|tile| self.local_virtual_time(tile)).min().cloned();
         let mut earliest =

@@ -26,6 +26,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use slab::Slab;
 
+pub use self::abort::AbortPolicy;
 use self::abort::Victim;
 use self::core::Core;
 use self::entry::Entry;
@@ -40,11 +41,12 @@ use crate::ids::{CoreId, Cycle, EntryId, TileId};
 use crate::ledger::Ledger;
 use crate::mesh::Mesh;
 use crate::observer::{Detail, Observation, Observer};
-use crate::placement::Placement;
+use crate::pipeline::Announced;
+use crate::placement::{self, Placement};
 use crate::run::{Ending, Outcome, Progress, RunError, RunOptions};
 use crate::signatures::{Accessor, Signatures};
 use crate::task::{TaskId, Tasks};
-use crate::tile::{Limits, SendBuffer, Tile};
+use crate::tile::{Limits, Tile};
 use crate::virtual_time::VirtualTime;
 use crate::wheel::Wheel;
 use crate::workload::{Layout, TimedRegion, Workload};
@@ -131,7 +133,8 @@ pub struct Machine<'a, W: Workload, O> {
     ledger: Ledger,
     observer: O,
 
-    /// Scratch space for checks and aborts.
+    /// Scratch space for steps, checks and aborts.
+    announced: Announced,
     accessors: Vec<Accessor>,
     checked_tiles: Vec<TileId>,
     victims: Vec<Victim>,
@@ -155,33 +158,15 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
             rng
         });
         let geometry = Geometry::new(config);
-        let largest = Limits::new(&config.queues, geometry.cores_of(FIRST_TILE).len());
-        let entries_per_tile = largest.commit_queue.next_multiple_of(64);
-        let signatures = Signatures::new(
-            &config.speculation,
-            geometry.tile_count(),
-            entries_per_tile,
-            &mut hash_rng,
-        )?;
-        let tile = |tile: TileId| {
-            let cores = geometry.cores_of(tile).len();
-            let send_buffer =
-                SendBuffer::new(config.queues.send_buffer, cores, geometry.tile_count());
-            let first_entry = EntryId::new(tile.index() * entries_per_tile);
-            Tile::new(
-                Limits::new(&config.queues, cores),
-                geometry.first_core(tile),
-                first_entry,
-                send_buffer,
-            )
-        };
+        let largest = Limits::new(config, geometry.cores_of(FIRST_TILE).len());
+        let signatures = Signatures::new(&config.speculation, geometry.tile_count(), &mut hash_rng);
 
         let mut ledger = Ledger::default();
         (ledger.stats.cores, ledger.stats.tiles) = (config.cores, geometry.tile_count());
         for (queue, capacity) in ledger.queues().into_iter().zip([
             largest.task_queue,
             largest.commit_queue,
-            config.queues.send_buffer,
+            largest.send_buffer,
         ]) {
             queue.capacity = capacity;
         }
@@ -191,12 +176,11 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
             options: *options,
             region,
             wheel: Wheel::new(),
-            cores: (0..config.cores).map(|core| Core::new(CoreId::new(core), &geometry)).collect(),
-            tiles: geometry.tiles().map(tile).collect(),
-            entries: geometry
-                .tiles()
-                .flat_map(|tile| (0..entries_per_tile).map(move |_| Entry::new(tile)))
+            cores: (0..config.cores)
+                .map(|core| Core::new(CoreId::new(core), config, &geometry))
                 .collect(),
+            tiles: geometry.tiles().map(|tile| Tile::new(tile, config, &geometry)).collect(),
+            entries: IndexVec::new(),
             tasks: Tasks::default(),
             backlog: Backlog::default(),
             backlog_is_feeding: false,
@@ -205,12 +189,12 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
             gvt: VirtualTime::default(),
             caches: Caches::new(
                 config,
-                Mesh::new(&config.mesh, &geometry, mesh_rng),
+                Mesh::new(config, &geometry, mesh_rng),
                 signatures,
                 &mut hash_rng,
             )?,
             lines: LineMap::default(),
-            placement: config.dispatch.placement.build(placement_rng),
+            placement: placement::build(config, &geometry, placement_rng),
             hint_rng,
             last_tiebreaker: 0,
             last_serial: 0,
@@ -224,6 +208,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
             ending: None,
             ledger,
             observer,
+            announced: Announced::default(),
             accessors: Vec::new(),
             checked_tiles: Vec::new(),
             victims: Vec::new(),
@@ -255,6 +240,12 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
         let ending = ending?;
         let mut stats = self.ledger.close(|function| workload.function_name(function));
         stats.cycles = self.wheel.now();
+        for branches in
+            self.cores.iter().filter_map(|core| Some(core.pipeline.as_ref()?.branches()))
+        {
+            stats.branches.conditional += branches.conditional;
+            stats.branches.mispredicted += branches.mispredicted;
+        }
         stats.caches = self.caches.stats;
         stats.traffic = self.caches.mesh.traffic;
         Ok(Outcome { ending, stats })

@@ -1,17 +1,44 @@
 //! Which tile a new task is sent to. To add a policy, write a file beside this one and list it below.
 
+mod balanced;
 mod hint;
 mod random;
 
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
+use crate::config::Config;
 use crate::geometry::Geometry;
-use crate::ids::TileId;
+use crate::ids::{Cycle, TileId};
+use crate::workload::EnqueueFlags;
 
-/// Not consulted for `NOHASH` tasks, or for those that a requeuer restores.
 pub trait Placement {
+    /// Not consulted for `NOHASH` tasks, or for those that a requeuer restores.
     fn tile(&mut self, hint: u64, geometry: &Geometry) -> TileId;
+
+    /// A core of `tile` has spent `cycles` on work that will not be undone.
+    fn charge(&mut self, _load: Load, _tile: TileId, _cycles: Cycle) {}
+
+    /// Called every GVT period. Returns how many groups of hints it has given to another tile.
+    fn adapt(&mut self, _now: Cycle, _geometry: &Geometry) -> u64 {
+        0
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Load {
+    /// A task that the policy placed, with its hint.
+    Hinted(u64),
+    /// A task that chose its own tile.
+    Pinned,
+    Spilling,
+}
+
+impl Load {
+    #[inline]
+    pub fn of(hint: u64, flags: EnqueueFlags) -> Self {
+        if flags.contains(EnqueueFlags::NOHASH) { Self::Pinned } else { Self::Hinted(hint) }
+    }
 }
 
 /// The values of `dispatch.placement`.
@@ -20,13 +47,15 @@ pub trait Placement {
 pub enum PlacementPolicy {
     Hint,
     Random,
+    Balanced,
 }
 
-impl PlacementPolicy {
-    pub(crate) fn build(self, rng: ChaCha8Rng) -> Box<dyn Placement> {
-        match self {
-            Self::Hint => Box::new(hint::ByHint::new(rng)),
-            Self::Random => Box::new(random::AtRandom(rng)),
+pub fn build(config: &Config, geometry: &Geometry, rng: ChaCha8Rng) -> Box<dyn Placement> {
+    match config.dispatch.placement {
+        PlacementPolicy::Hint => Box::new(hint::ByHint::new(rng)),
+        PlacementPolicy::Random => Box::new(random::AtRandom(rng)),
+        PlacementPolicy::Balanced => {
+            Box::new(balanced::Balanced::new(&config.balancer, geometry, rng))
         }
     }
 }

@@ -3,13 +3,16 @@
 use super::script::{Script, Thread, at};
 use super::{machine, run};
 use crate::Config;
+use crate::config::CoreModel;
 use crate::stats::{AbortCause, Message};
 use crate::workload::TimedRegion;
 
 const A: u64 = 0x10000;
 
 fn presets(cores: usize) -> impl Iterator<Item = Config> {
-    Config::preset_names().map(move |name| Config { cores, ..Config::preset(name).unwrap() })
+    Config::preset_names()
+        .map(move |name| Config { cores, ..Config::preset(name).unwrap() })
+        .filter(|config| config.core.model == CoreModel::Simple)
 }
 
 /// On one tile, where the network is free.

@@ -3,6 +3,7 @@
 mod audit;
 mod checkers;
 mod latencies;
+mod pipelines;
 mod properties;
 mod random_machine;
 mod random_program;
@@ -10,7 +11,9 @@ mod regions;
 mod sabotage;
 mod scenarios;
 mod script;
+mod script_code;
 mod speculation;
+mod variants;
 
 pub use sabotage::Sabotage;
 
@@ -53,7 +56,8 @@ fn run_checked(config: &Config, options: RunOptions<'_>, script: &mut Script) ->
     assert_eq!(stats.stall_cycles.values().sum::<u64>(), cycles.stall);
     assert_eq!(stats.aborts.values().sum::<u64>(), stats.tasks.aborted);
     assert_eq!(
-        stats.irrevocability_waits.values().sum::<u64>(),
+        stats.irrevocability_waits.values().sum::<u64>()
+            - stats.irrevocability_waits[crate::stats::Exception::CannotSpeculate],
         stats.aborts[crate::stats::AbortCause::Exception]
     );
     for queue in [&stats.queues.task_queue, &stats.queues.commit_queue, &stats.queues.send_buffer] {

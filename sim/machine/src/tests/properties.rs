@@ -67,8 +67,13 @@ fn the_random_pairs_reach_every_mechanism() {
     for (cause, _) in runs[0].aborts {
         assert!(total(&|stats| stats.aborts[cause]) > 0, "{cause:?}");
     }
-    for stall in [Stall::CommitQueueFull, Stall::SendBufferFull, Stall::Throttled, Stall::SameHint]
-    {
+    for stall in [
+        Stall::CommitQueueFull,
+        Stall::SendBufferFull,
+        Stall::Throttled,
+        Stall::SameHint,
+        Stall::CannotSpeculate,
+    ] {
         assert!(total(&|stats| stats.stall_cycles[stall]) > 0, "{stall:?}");
     }
     for (exception, _) in runs[0]
@@ -81,6 +86,8 @@ fn the_random_pairs_reach_every_mechanism() {
     for (message, _) in runs[0].traffic {
         assert!(total(&|stats| stats.traffic[message].flits) > 0, "{message:?}");
     }
+    assert!(total(&|stats| stats.buckets_moved) > 0);
+    assert!(total(&|stats| stats.branches.mispredicted) > 0);
     assert!(
         total(&|stats| stats.queues.refilled) > 0 && total(&|stats| stats.queues.overflowed) > 0
     );

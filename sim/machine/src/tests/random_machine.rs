@@ -5,7 +5,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::Config;
-use crate::config::{Admission, ByteSize, PlacementPolicy, SignatureKind};
+use crate::config::{AbortPolicy, Admission, ByteSize, CoreModel, PlacementPolicy, SignatureKind};
 
 fn pick<T: Copy>(rng: &mut ChaCha8Rng, choices: &[T]) -> T {
     *choices.choose(rng).unwrap()
@@ -13,6 +13,12 @@ fn pick<T: Copy>(rng: &mut ChaCha8Rng, choices: &[T]) -> T {
 
 pub fn random_machine(seed: u64) -> Config {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+    let mut config = plain_machine(rng);
+    add_variants(&mut config, rng);
+    config
+}
+
+fn plain_machine(rng: &mut ChaCha8Rng) -> Config {
     let mut config = Config::default();
     loop {
         config.cores = pick(rng, &[1, 1, 2, 3, 4, 5, 7, 8, 12, 16, 19, 36, 64, 70]);
@@ -69,4 +75,33 @@ pub fn random_machine(seed: u64) -> Config {
     // Reports that saturate their links are valid, but make a run very long.
     speculation.gvt_period = speculation.gvt_period.max(2 * 24 / config.mesh.flit_bytes as u64);
     config
+}
+
+/// The mechanisms that the default machine leaves off.
+fn add_variants(config: &mut Config, rng: &mut ChaCha8Rng) {
+    use CoreModel::*;
+    config.core.model = pick(rng, &[Simple, Simple, Scoreboard, OutOfOrder]);
+    let (in_order, out_of_order) = (&mut config.scoreboard, &mut config.out_of_order);
+    [in_order.width, out_of_order.width, out_of_order.arithmetic_ports] =
+        [(); 3].map(|()| pick(rng, &[1, 2, 4]));
+    [
+        in_order.load_buffers,
+        in_order.store_buffers,
+        out_of_order.reorder_buffer,
+        out_of_order.window,
+        out_of_order.load_store_queue,
+    ] = [(); 5].map(|()| pick(rng, &[1, 4, 32, 72]));
+    out_of_order.issue_cycles = pick(rng, &[0, 3]);
+    config.memory.cycles_per_line = pick(rng, &[0, 0, 3, 20]);
+    if rng.random_bool(0.25) {
+        config.dispatch.placement = PlacementPolicy::Balanced;
+        config.balancer.period = pick(rng, &[1, 500, 5000]);
+        config.balancer.buckets_per_tile = pick(rng, &[1, 16]);
+    }
+    if rng.random_bool(0.2) {
+        config.speculation.aborts = AbortPolicy::AllLater;
+    }
+    let ideal = &mut config.ideal;
+    [ideal.queues, ideal.memory, ideal.network, ideal.aborts] =
+        [(); 4].map(|()| rng.random_bool(0.15));
 }

@@ -2,7 +2,10 @@
 //! misspeculating task touches other addresses and spawns other children than the real one will.
 
 use super::script::{At, Script, Thread, at};
-use crate::workload::{EffectOutcome, EnqueueFlags, Layout, Op, Query, TimedRegion};
+use super::script_code::instruction;
+use crate::workload::{
+    EffectOutcome, EnqueueFlags, InstructionClass, Layout, Op, Query, TimedRegion,
+};
 
 /// Two words, on different lines, that every task leaves equal.
 const TWINS: [u64; 2] = [0x2000, 0x3000];
@@ -78,7 +81,11 @@ fn placed(dice: &mut Dice, floor: u64, shape: Shape, descendants: u64) -> At {
         2 => place.on_tile(dice.below(3)),
         _ => place.hinted(0).with(EnqueueFlags::SAMEHINT),
     };
-    place.with(if dice.below(5) == 0 { EnqueueFlags::PRODUCER } else { EnqueueFlags::empty() })
+    place.with(match dice.below(5) {
+        0 => EnqueueFlags::PRODUCER,
+        1 if dice.below(1000) < shape.oddities => EnqueueFlags::CANTSPEC,
+        _ => EnqueueFlags::empty(),
+    })
 }
 
 async fn task(thread: Thread, shape: Shape) {
@@ -89,6 +96,7 @@ async fn task(thread: Thread, shape: Shape) {
         steps = steps.saturating_sub(1);
         let longest = dice.pick(&[1, 8, 8, 8, 8, 8, 60, 700]);
         thread.compute(dice.below(longest) as u32);
+        run_random_block(&thread, Dice(dice.0));
         if longest == 60 {
             thread.ask(Op::Heartbeat).await;
         }
@@ -118,6 +126,20 @@ async fn task(thread: Thread, shape: Shape) {
                 .await;
         }
     }
+}
+
+/// For the pipelined cores: a few dependent instructions, and a branch.
+fn run_random_block(thread: &Thread, mut dice: Dice) {
+    use InstructionClass::*;
+    let mut classes = vec![dice.pick(&[Alu, Multiply, Divide32, FloatAdd]); dice.below(4) as usize];
+    classes.push(Branch);
+    let count = classes.len() as u32;
+    let mut register = || dice.below(4) as u8;
+    let described = |class| instruction(class, register(), [register(), register()]);
+    let instructions = classes.into_iter().map(described).collect();
+    // The plain block that follows is at address 0, so the branch falls through if this block ends there.
+    thread.describe((4 * u64::from(count)).wrapping_neg() << dice.below(2), instructions);
+    thread.compute(count);
 }
 
 async fn access(thread: &Thread, dice: &mut Dice, shape: Shape) {

@@ -6,6 +6,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
+use super::script_code::{Path, plain_block};
 use crate::workload::*;
 
 type Body = Pin<Box<dyn Future<Output = ()>>>;
@@ -19,6 +20,7 @@ const FIRST_VALID_ADDRESS: u64 = 0x1000;
 struct Mailbox {
     step: Option<Step>,
     instructions: u32,
+    path: Path,
     reply: u64,
     child: TaskDescriptor<[u64; 1]>,
     outcome: Option<EffectOutcome>,
@@ -69,6 +71,13 @@ impl At {
 impl Thread {
     pub fn compute(&self, instructions: u32) {
         self.mailbox.borrow_mut().instructions += instructions;
+    }
+
+    /// Says what the next instructions are.
+    pub fn describe(&self, address: u64, instructions: Vec<Instruction>) {
+        let mailbox = &mut *self.mailbox.borrow_mut();
+        let position = mailbox.path.run + u64::from(mailbox.instructions);
+        mailbox.path.described.push_back((position, Block { address, instructions }));
     }
 
     /// One instruction.
@@ -182,6 +191,7 @@ pub struct Script {
     memory: GuardedMemory,
     functions: Rc<RefCell<Vec<Function>>>,
     threads: Vec<Option<(Body, Rc<RefCell<Mailbox>>)>>,
+    blocks: Vec<Block>,
     /// How many effects were carried out.
     pub effects: u64,
 }
@@ -202,6 +212,7 @@ impl Script {
             memory: GuardedMemory::default(),
             functions: Rc::new(RefCell::new(vec![main])),
             threads: Vec::new(),
+            blocks: vec![plain_block()],
             effects: 0,
         }
     }
@@ -250,7 +261,7 @@ impl Workload for Script {
         self.threads[id.index()] = Some((function(thread), mailbox));
     }
 
-    fn advance(&mut self, id: ThreadId, reply: u64, limit: u32, _tracer: &mut impl Tracer) -> Step {
+    fn advance(&mut self, id: ThreadId, reply: u64, limit: u32, tracer: &mut impl Tracer) -> Step {
         let (body, mailbox) = self.threads[id.index()].as_mut().unwrap();
         if mailbox.borrow().step.is_none() {
             mailbox.borrow_mut().reply = reply;
@@ -265,11 +276,13 @@ impl Workload for Script {
                 mailbox.step = Some(Step { instructions: mailbox.instructions, op });
             }
         }
-        let pending = &mut mailbox.borrow_mut().step;
-        pending.take_if(|step| step.instructions <= limit).unwrap_or_else(|| {
+        let Mailbox { step: pending, path, .. } = &mut *mailbox.borrow_mut();
+        let step = pending.take_if(|step| step.instructions <= limit).unwrap_or_else(|| {
             pending.as_mut().unwrap().instructions -= limit;
             Step { instructions: limit, op: Op::Pause }
-        })
+        });
+        path.follow(step.instructions, &mut self.blocks, tracer);
+        step
     }
 
     fn child(&mut self, thread: ThreadId) -> TaskDescriptor<[u64; 1]> {
@@ -286,8 +299,8 @@ impl Workload for Script {
         self.mailbox(thread).outcome.take().unwrap()
     }
 
-    fn block(&self, _id: BlockId) -> &Block {
-        unreachable!("scripts announce no blocks")
+    fn block(&self, id: BlockId) -> &Block {
+        &self.blocks[id.0 as usize]
     }
 
     fn function_name(&self, function: u64) -> String {

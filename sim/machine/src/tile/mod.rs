@@ -5,10 +5,14 @@ mod send_buffer;
 
 pub use self::idle_queue::IdleQueue;
 pub use self::send_buffer::{Outgoing, SendBuffer};
-use crate::config::QueueConfig;
-use crate::ids::{CoreId, Cycle, EntryId};
+use crate::config::Config;
+use crate::geometry::Geometry;
+use crate::ids::{CoreId, Cycle, EntryId, MAX_COMMIT_ENTRIES, TileId};
 use crate::ledger::Ledger;
 use crate::stats::Stall;
+
+/// More tasks than a host can hold.
+const UNBOUNDED: usize = 1 << 30;
 
 /// A tile's share of the per-core capacities.
 #[derive(Clone, Copy, Debug)]
@@ -17,15 +21,24 @@ pub struct Limits {
     pub spill_threshold: usize,
     pub tied: usize,
     pub commit_queue: usize,
+    pub send_buffer: usize,
 }
 
 impl Limits {
-    pub fn new(config: &QueueConfig, cores: usize) -> Self {
+    pub fn new(config: &Config, cores: usize) -> Self {
+        if config.ideal.queues {
+            let commit_queue = MAX_COMMIT_ENTRIES / config.cores * cores;
+            let (spill_threshold, tied) = (UNBOUNDED - 2, UNBOUNDED - 3);
+            let (task_queue, send_buffer) = (UNBOUNDED, UNBOUNDED);
+            return Self { task_queue, spill_threshold, tied, commit_queue, send_buffer };
+        }
+        let queues = &config.queues;
         Self {
-            task_queue: config.task_queue_per_core * cores,
-            spill_threshold: config.spill_threshold_per_core * cores,
-            tied: config.tied_limit_per_core * cores,
-            commit_queue: config.commit_queue_per_core * cores,
+            task_queue: queues.task_queue_per_core * cores,
+            spill_threshold: queues.spill_threshold_per_core * cores,
+            tied: queues.tied_limit_per_core * cores,
+            commit_queue: queues.commit_queue_per_core * cores,
+            send_buffer: queues.send_buffer,
         }
     }
 }
@@ -36,6 +49,7 @@ pub struct Tile {
     pub idle: IdleQueue,
     /// The entries in use, earliest first.
     pub commit_queue: Vec<EntryId>,
+    /// Entries are made as they are first needed.
     pub free_entries: Vec<EntryId>,
     pub send_buffer: SendBuffer,
     /// Tied tasks, idle or in the commit queue.
@@ -53,23 +67,20 @@ pub struct Tile {
 }
 
 impl Tile {
-    pub fn new(
-        limits: Limits,
-        first_core: CoreId,
-        first_entry: EntryId,
-        send_buffer: SendBuffer,
-    ) -> Self {
+    pub fn new(id: TileId, config: &Config, geometry: &Geometry) -> Self {
+        let cores = geometry.cores_of(id).len();
+        let limits = Limits::new(config, cores);
         Self {
             limits,
-            idle: IdleQueue::default(),
+            idle: IdleQueue::new(config.ideal.queues),
             commit_queue: Vec::new(),
-            free_entries: (0..limits.commit_queue).rev().map(|index| first_entry + index).collect(),
-            send_buffer,
+            free_entries: Vec::new(),
+            send_buffer: SendBuffer::new(limits.send_buffer, cores, geometry.tile_count()),
             tied: 0,
             spillers: 0,
             requeuers: 0,
             stalled_senders: Vec::new(),
-            first_core,
+            first_core: geometry.first_core(id),
             free_cores: 0,
             stall: None,
             waiting_since: 0,

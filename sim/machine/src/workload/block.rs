@@ -12,6 +12,15 @@ pub struct Block {
     pub instructions: Vec<Instruction>,
 }
 
+impl Block {
+    /// The address that follows it.
+    #[inline]
+    pub fn end(&self) -> u64 {
+        let bytes = self.instructions.iter().map(|instruction| u64::from(instruction.bytes));
+        self.address.wrapping_add(bytes.sum())
+    }
+}
+
 /// A register that carries dependences. Integer and floating-point registers share one numbering.
 pub type Register = std::num::NonZeroU8;
 
@@ -51,7 +60,10 @@ pub trait Tracer {
     /// Whether the methods do anything. If not, a workload should skip the work of calling them.
     const ENABLED: bool = true;
 
-    /// The thread is about to run the first instruction of `block`.
+    /// Whether [`per_thread_access`](Self::per_thread_access) does.
+    const WANTS_STRIDES: bool = Self::ENABLED;
+
+    /// The thread runs the first instruction of `block` in this step.
     fn enter_block(&mut self, block: BlockId);
 
     /// The load or store that ends this step goes to a per-thread slot: its address would be

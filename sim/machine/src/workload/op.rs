@@ -58,6 +58,8 @@ pub enum Query {
     ThreadCount,
     TileId,
     TileCount,
+    /// 1 while the clock is running, and otherwise 0.
+    Timed,
 }
 
 /// Why a thread must be irrevocable to go on. Statistics count waits by it.

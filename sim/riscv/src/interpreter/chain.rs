@@ -17,6 +17,8 @@ pub const TIMED: u8 = 0;
 pub const UNTIMED: u8 = 1;
 /// As `TIMED`, but takes a single step.
 pub const STEPWISE: u8 = 2;
+/// As `TIMED`, but also stops after each branch or jump.
+pub const BLOCKWISE: u8 = 3;
 
 /// Bounds the depth of the host's stack if the calls remain calls.
 pub const MOST_FUEL: u32 = if cfg!(debug_assertions) { 32 } else { 1024 };
@@ -85,6 +87,9 @@ fn handle<const MODE: u8, const KIND: u8>(
     };
     let target = match execute(kind, MODE == UNTIMED, step, index, hart, code, memory) {
         Flow::Next if MODE == STEPWISE => return stop(hart, index + 1, Stop::Rest),
+        Flow::Next if MODE == BLOCKWISE && kind.is_branch() => {
+            return stop(hart, index + 1, Stop::Rest);
+        }
         Flow::Next => return handler::<MODE>(rest[0].kind)(hart, rest, floor, code, memory),
         Flow::Taken if step.immediate as u32 == RESOLVE => {
             return stop(hart, index + 1, Stop::Link);
@@ -100,7 +105,7 @@ fn handle<const MODE: u8, const KIND: u8>(
             return stop(hart, index + usize::from(kind != Kind::Finish), Stop::Request);
         }
     };
-    if MODE == STEPWISE || fuel <= 0 {
+    if MODE == STEPWISE || MODE == BLOCKWISE || fuel <= 0 {
         return stop(hart, target as usize, Stop::Rest);
     }
     enter::<MODE>(hart, target, fuel, code, memory)

@@ -308,6 +308,7 @@ fn service(step: &Decoded, hart: &mut Hart) -> Flow {
         Service::ThreadCount => Op::Query(Query::ThreadCount),
         Service::TileId => Op::Query(Query::TileId),
         Service::TileCount => Op::Query(Query::TileCount),
+        Service::Timed => Op::Query(Query::Timed),
         // It prints once simulated time has caught up, if the task has not aborted by then.
         Service::Print => Op::Pause,
     })

@@ -5,14 +5,33 @@ mod execute;
 
 use swarmsim_machine::workload::{EffectKind, Op, Step, ThreadId, Tracer};
 
-use self::chain::{MOST_FUEL, Stop};
-pub use self::chain::{STEPWISE, TIMED, UNTIMED};
+pub use self::chain::UNTIMED;
+use self::chain::{BLOCKWISE, MOST_FUEL, STEPWISE, Stop, TIMED};
 use crate::program::Program;
 
 const FAULT: Op = Op::Effect(EffectKind::Fault);
 
 impl Program {
-    /// Only in `STEPWISE` mode does it tell the tracer, or stop exactly at `limit`.
+    /// Picks the fastest mode that serves the tracer.
+    #[inline(always)]
+    pub(crate) fn interpret_timed<T: Tracer>(
+        &mut self,
+        thread: ThreadId,
+        reply: u64,
+        limit: u32,
+        tracer: &mut T,
+    ) -> Step {
+        if T::WANTS_STRIDES || limit == 1 {
+            self.interpret::<STEPWISE, _>(thread, reply, limit, tracer)
+        } else if T::ENABLED {
+            self.interpret::<BLOCKWISE, _>(thread, reply, limit, tracer)
+        } else {
+            self.interpret::<TIMED, _>(thread, reply, limit, tracer)
+        }
+    }
+
+    /// It tells the tracer of blocks in `BLOCKWISE` and `STEPWISE` modes. Only in the latter does it
+    /// find strides, or stop exactly at `limit`.
     #[inline(always)]
     pub(crate) fn interpret<const MODE: u8, T: Tracer>(
         &mut self,
@@ -65,20 +84,24 @@ impl Program {
                 }
             }
             // It pauses only before an instruction, so a request comes with the one that caused it.
-            if code.steps[hart.next as usize].kind.is_instruction() {
+            let first = hart.next as usize;
+            if code.steps[first].kind.is_instruction() {
                 if instructions >= limit {
                     break Op::Pause;
                 }
-                if T::ENABLED {
-                    tracing.before_instruction(thread, hart, code, memory, tracer);
+                if T::WANTS_STRIDES {
+                    tracing.follow_slots(thread, &code.steps[first], hart);
                 }
             }
             let fuel = limit.saturating_sub(instructions).min(MOST_FUEL);
             let ran;
             (stop, ran) = chain::run::<MODE>(hart, code, memory, fuel);
             instructions += ran;
+            if T::ENABLED {
+                tracing.announce(thread, (first, ran as usize), code, memory, tracer);
+            }
         };
-        if T::ENABLED && matches!(hart.request, Op::Load { .. } | Op::Store { .. }) {
+        if T::WANTS_STRIDES && matches!(hart.request, Op::Load { .. } | Op::Store { .. }) {
             tracing.before_access(thread, tracer);
         }
         instructions

@@ -149,7 +149,8 @@ fn service(number: u32, operands: Decoded) -> Option<Decoded> {
         | Service::ThreadId
         | Service::ThreadCount
         | Service::TileId
-        | Service::TileCount => (rd, Zero, Zero),
+        | Service::TileCount
+        | Service::Timed => (rd, Zero, Zero),
         _ => (Zero, Zero, Zero),
     };
     Some(Decoded::new(kind, rd, rs1, rs2, number as i32))

@@ -1,4 +1,4 @@
-//! What a tracer is told. None of this runs, or is even allocated, without one.
+//! What a tracer is told. None of this runs without one.
 
 mod blocks;
 mod slots;
@@ -9,6 +9,7 @@ use self::blocks::Blocks;
 use self::slots::Slots;
 use crate::code::Code;
 use crate::hart::Hart;
+use crate::isa::Decoded;
 use crate::memory::GuestMemory;
 
 #[derive(Debug, Default)]
@@ -33,34 +34,39 @@ impl Tracing {
     /// `thread` is starting a task, or running untraced.
     #[inline]
     pub fn forget(&mut self, thread: ThreadId) {
-        if let Some(traced) = self.threads.get_mut(thread.index()) {
-            *traced = TracedThread::default();
-        }
+        self.threads[thread.index()] = TracedThread::default();
     }
 
-    /// `thread` is about to run its next instruction.
-    #[inline]
-    pub fn before_instruction(
+    pub fn prepare(&mut self, threads: usize) {
+        self.threads.resize_with(threads, TracedThread::default);
+    }
+
+    /// `thread` has run `count` instructions in a straight line, from the step at `index` on.
+    #[inline(always)]
+    pub fn announce(
         &mut self,
         thread: ThreadId,
-        hart: &Hart,
+        (mut index, mut count): (usize, usize),
         code: &mut Code,
         memory: &GuestMemory,
         tracer: &mut impl Tracer,
     ) {
-        if self.threads.len() <= thread.index() {
-            self.threads.resize_with(thread.index() + 1, TracedThread::default);
-        }
-        let traced = &mut self.threads[thread.index()];
-        if traced.left_in_block == 0 {
-            let site = &mut code.sites[hart.next as usize];
+        let left_in_block = &mut self.threads[thread.index()].left_in_block;
+        while count > *left_in_block {
+            index += *left_in_block;
+            count -= *left_in_block;
+            let site = &mut code.sites[index];
             let id = *site.block.get_or_insert_with(|| self.blocks.describe(memory, site.address));
-            traced.left_in_block = self.blocks.get(id).instructions.len();
+            *left_in_block = self.blocks.get(id).instructions.len();
             tracer.enter_block(id);
         }
-        traced.left_in_block -= 1;
+        *left_in_block -= count;
+    }
 
-        let step = &code.steps[hart.next as usize];
+    /// `thread` is about to run `step`.
+    #[inline]
+    pub fn follow_slots(&mut self, thread: ThreadId, step: &Decoded, hart: &Hart) {
+        let traced = &mut self.threads[thread.index()];
         if traced.slots.is_none() && slots::reads_thread_id(step) && thread != ThreadId::MAIN {
             traced.slots = Some(Box::default());
         }
@@ -72,7 +78,7 @@ impl Tracing {
     /// `thread` is about to ask for a load or a store.
     #[inline]
     pub fn before_access(&self, thread: ThreadId, tracer: &mut impl Tracer) {
-        let slots = self.threads.get(thread.index()).and_then(|traced| traced.slots.as_ref());
+        let slots = self.threads[thread.index()].slots.as_ref();
         if let Some(slots) = slots.filter(|slots| slots.address_slope != 0) {
             tracer.per_thread_access(slots.address_slope);
         }

@@ -10,8 +10,15 @@ fn misspeculated_faults_calls_and_loops_have_no_effect() {
     let executable = build(CLANG, "speculation.c");
     let (status, expected) = executable.run_in_qemu(&["serial"], b"");
     assert_eq!(status, 0);
-    for cores in [1, 4, 64] {
-        let mut config = Config::preset("t4-inorder").unwrap();
+    for (preset, cores) in [
+        ("t4-inorder", 1),
+        ("t4-inorder", 4),
+        ("t4-inorder", 64),
+        ("t4", 16),
+        ("hints", 16),
+        ("tls", 16),
+    ] {
+        let mut config = Config::preset(preset).unwrap();
         config.cores = cores;
         let [ahead, in_step] = [256, 1].map(|run_ahead| {
             let (streams, output, _) = Streams::captured(Vec::new());
@@ -24,12 +31,12 @@ fn misspeculated_faults_calls_and_loops_have_no_effect() {
                 ..Default::default()
             };
             let mut outcome = simulate(&config, &options, &mut program).unwrap();
-            assert_eq!(outcome.ending, Ending::Exited(0), "{cores} cores");
+            assert_eq!(outcome.ending, Ending::Exited(0), "{preset}, {cores} cores");
             assert_eq!(String::from_utf8(output.contents()), String::from_utf8(expected.clone()));
             outcome.stats.host = Default::default();
             outcome.stats
         });
         assert!(cores == 1 || ahead.tasks.aborted > 100);
-        assert_eq!(ahead, in_step, "{cores} cores");
+        assert_eq!(ahead, in_step, "{preset}, {cores} cores");
     }
 }

@@ -68,13 +68,14 @@ const EFFECT_KINDS: [EffectKind; 4] = [
     EffectKind::Serialize,
     EffectKind::FloatEnvironment,
 ];
-const QUERIES: [Query; 6] = [
+const QUERIES: [Query; 7] = [
     Query::Timestamp,
     Query::SuperTimestamp,
     Query::ThreadId,
     Query::ThreadCount,
     Query::TileId,
     Query::TileCount,
+    Query::Timed,
 ];
 
 /// The values from which an event's numbers are differences. Each record starts afresh, so that

@@ -178,4 +178,5 @@ enum QueryNames {
     ThreadCount,
     TileId,
     TileCount,
+    Timed,
 }

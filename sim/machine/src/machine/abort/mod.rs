@@ -1,13 +1,20 @@
-//! Selective aborts: a victim takes with it only its children and the tasks that used its data.
+//! Aborts. A victim takes with it its children, and whichever tasks the policy names. To add a policy,
+//! write a file beside this one and list it in [`AbortPolicy`].
 //!
 //! Memory is restored at once, so no task ever sees it half undone. What takes simulated time is the
 //! victim's claim on its commit-queue entry, and the access that is waiting for the rollback.
+
+mod all_later;
+mod selective;
+
+use serde::{Deserialize, Serialize};
 
 use super::core::Activity;
 use super::entry::{Fate, Status};
 use super::execute::Reply;
 use super::{Event, Machine};
 use crate::caches::Request;
+use crate::config::Latencies;
 use crate::ids::{Cycle, EntryId, TileId};
 use crate::observer::{Culprit, Detail, Observation, Observer, TaskSerial};
 use crate::signatures::Key;
@@ -19,6 +26,14 @@ use crate::workload::{AccessKind, Memory, Workload};
 const ABORT_BYTES: usize = 4;
 const ABORT_REPLY_BYTES: usize = 2;
 
+/// The values of `speculation.aborts`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AbortPolicy {
+    Selective,
+    AllLater,
+}
+
 /// A task that has been stopped, and whose writes are still in memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Victim {
@@ -27,8 +42,15 @@ pub struct Victim {
     start: Cycle,
     /// From the end of its rollback to the end of the check that found it.
     answer_cycles: Cycle,
-    /// The victim whose written line it used.
+    lost_conflict: bool,
+    /// The victim that took it along, and is undone after it.
     depends_on: Option<EntryId>,
+}
+
+impl Victim {
+    fn new(entry: EntryId, start: Cycle) -> Self {
+        Self { entry, start, answer_cycles: 0, lost_conflict: false, depends_on: None }
+    }
 }
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
@@ -60,11 +82,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     /// Stops a task. [`roll_back`](Self::roll_back) must follow.
     pub(super) fn condemn_now(&mut self, entry: EntryId, cause: AbortCause, fate: Fate) {
-        self.condemn(
-            Victim { entry, start: self.now(), answer_cycles: 0, depends_on: None },
-            cause,
-            fate,
-        );
+        self.condemn(Victim::new(entry, self.now()), cause, fate);
     }
 
     /// Stops those of `accessors` that are later than `time`, found by a check that began at `start`.
@@ -75,7 +93,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         start: Cycle,
         depends_on: Option<EntryId>,
     ) {
-        let filter_cycles = self.config.speculation.check_cycles;
+        let Latencies { check: filter_cycles, comparison, .. } = self.caches.latency;
         let (mut last_tile, mut rank) = (request.tile, 0);
         for index in 0..self.accessors.len() {
             let accessor = self.accessors[index];
@@ -93,9 +111,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 None => Self::conflict_cause(request.kind, accessor.wrote),
             };
             let distance = self.check_distance(request.tile, tile);
-            let start = start + filter_cycles + distance + (rank - 1);
+            let start = start + filter_cycles + distance + (rank - 1) * comparison;
+            let answer_cycles = distance + comparison + filter_cycles;
             self.condemn(
-                Victim { entry, start, answer_cycles: distance + 1 + filter_cycles, depends_on },
+                Victim { entry, start, answer_cycles, lost_conflict: true, depends_on },
                 cause,
                 Fate::Requeue,
             );
@@ -105,14 +124,19 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// A typical latency between a checker and a victim: across a tile, or across the mesh.
     fn check_distance(&self, checker: TileId, victim: TileId) -> Cycle {
         let across_tile = (self.geometry.cores_of(checker).len() - 1).isqrt() as Cycle + 1;
-        if checker == victim {
+        if self.config.ideal.network {
+            0
+        } else if checker == victim {
             across_tile
         } else {
             2 + (self.geometry.width / 2 * 2) as Cycle * self.config.mesh.hop_cycles
         }
     }
 
-    fn condemn(&mut self, victim: Victim, cause: AbortCause, fate: Fate) {
+    fn condemn(&mut self, mut victim: Victim, cause: AbortCause, fate: Fate) {
+        if self.config.ideal.aborts {
+            (victim.start, victim.answer_cycles) = (self.now(), 0);
+        }
         let entry = victim.entry;
         if fate != Fate::Park {
             self.caches.signatures.clear(entry, AccessKind::Load);
@@ -155,7 +179,13 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     pub(super) fn roll_back(&mut self, memory: &mut dyn Memory) -> Cycle {
         let mut next = 0;
         while let Some(&victim) = self.victims.get(next) {
-            self.condemn_dependants(victim);
+            self.note(|machine| {
+                Detail::Blaming(Culprit::Rollback(machine.serial_in(victim.entry)))
+            });
+            match self.config.speculation.aborts {
+                AbortPolicy::Selective => self.condemn_dependants(victim),
+                AbortPolicy::AllLater => self.condemn_all_later(victim),
+            }
             next += 1;
         }
 
@@ -179,23 +209,12 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         answered
     }
 
-    /// Checks each line that the victim wrote, as a store at its time would.
-    fn condemn_dependants(&mut self, Victim { entry, start, .. }: Victim) {
-        self.note(|machine| Detail::Blaming(Culprit::Rollback(machine.serial_in(entry))));
-        for index in 0..self.caches.signatures.keys(entry, AccessKind::Store).len() {
-            let (request, key) = self.rollback_request(entry, index, start);
-            self.find_accessors(request.tile, key, request.kind, true);
-            self.condemn_later_accessors(
-                self.entries[entry].time.clone(),
-                &request,
-                start,
-                Some(entry),
-            );
-        }
-    }
-
     /// The task unit gets each written line into its L2, and then restores one log entry a cycle.
     fn undo(&mut self, entry: EntryId, memory: &mut dyn Memory) -> Cycle {
+        if self.config.ideal.aborts {
+            self.restore_memory(entry, memory);
+            return self.now() + 1;
+        }
         let mut done = self.entries[entry].undo_start;
         for index in 0..self.caches.signatures.keys(entry, AccessKind::Store).len() {
             let (request, key) = self.rollback_request(entry, index, done);
