@@ -30,7 +30,7 @@ pub struct InputOptions {
     /// Add a variable to the program's environment, which is otherwise empty
     #[arg(long = "env", value_name = "KEY=VALUE", value_parser = key_and_value)]
     environment: Vec<(String, String)>,
-    /// For sweeps: refuse writes that links would carry out of this folder
+    /// For sweeps: keep every change to a file in this folder, and list there the files used
     #[arg(long, hide = true)]
     private_root: Option<PathBuf>,
     /// A static RISC-V program, a binary trace, a JSON task graph, or a C or C++ file to compile

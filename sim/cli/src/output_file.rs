@@ -1,8 +1,8 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{self, File, OpenOptions, Permissions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Seek};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -71,11 +71,10 @@ impl OutputFile {
 
     fn publish(&mut self) -> io::Result<()> {
         let Some(target) = &self.target else { return Ok(()) };
-        // The umask applies to these permissions, as it does to any new file's.
+        // Made this way, it has a new file's usual permissions, and no error names it.
         let mut named = tempfile::Builder::new()
             .prefix(".swarmsim-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder_of(target))?;
+            .make_in(folder_of(target), |name| File::create_new(name))?;
         if let Ok(replaced) = fs::metadata(target) {
             named.as_file().set_permissions(replaced.permissions())?;
         }

@@ -1,8 +1,7 @@
 //! Reading what people wrote, and writing files that appear whole or not at all.
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -21,12 +20,11 @@ pub fn read_text(path: &Path, most_megabytes: u64) -> Result<String> {
 pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let write = || -> io::Result<()> {
         let path = std::path::absolute(path)?;
-        // The umask applies to these permissions, as it does to any new file's.
-        let mut draft = tempfile::Builder::new()
-            .prefix(".swarmsim-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(path.parent().unwrap_or(&path))?;
-        draft.write_all(contents.as_ref())?;
+        // Made and written this way, the draft has a new file's usual permissions, and no error names it.
+        let create = |name: &Path| File::create_new(name);
+        let mut builder = tempfile::Builder::new();
+        let draft = builder.prefix(".swarmsim-").make_in(path.parent().unwrap_or(&path), create)?;
+        draft.as_file().write_all(contents.as_ref())?;
         draft.as_file().sync_all()?;
         draft.persist(&path)?;
         Ok(())

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
 /// The names of columns. The axes are those between [`WORKLOAD`](column::WORKLOAD) and
 /// [`CYCLES`](column::CYCLES).
@@ -81,7 +82,12 @@ impl Table {
     pub fn to_csv(&self) -> Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         for cells in [&self.columns].into_iter().chain(&self.cells) {
-            writer.write_record(cells.iter().map(|cell| mark(cell)))?;
+            // A problem may quote a log, and tools such as grep expect a line for each row.
+            let cells = self.columns.iter().zip(cells).map(|(name, cell)| match name.as_str() {
+                column::PROBLEM => mark(&cell.lines().map(str::trim).join(" | ")).into_owned(),
+                _ => mark(cell).into_owned(),
+            });
+            writer.write_record(cells)?;
         }
         Ok(writer.into_inner()?)
     }
@@ -195,6 +201,13 @@ mod tests {
             assert!(csv.lines().nth(1).unwrap().starts_with(['\'', '"']), "{csv}");
             assert_eq!(Table::from_csv(&csv).unwrap(), table);
         }
+    }
+
+    #[test]
+    fn a_problem_takes_one_line() {
+        let text = format!("{HEADER},problem\nx,1,,,serial,failed,\"it died\n    of this\"");
+        let csv = Table::from_csv(&text).unwrap().to_csv().unwrap();
+        assert!(csv.ends_with(b",failed,it died | of this\n"));
     }
 
     #[test]

@@ -124,6 +124,7 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
         .map_err(UsageError::from_cause)?;
     let plan =
         sweep.plan().with_context(|| file.display().to_string()).map_err(UsageError::from_cause)?;
+    plan.notes.iter().for_each(exit::tell);
     let output = output.unwrap_or_default();
     let engine = engine.engine(output.clone())?;
     if dry_run {

@@ -31,6 +31,10 @@ fn check_format(events: &[Value]) -> Vec<[&str; 3]> {
         let (start, end) = span(slice);
         let last = slices.last().map_or((0.0, 0.0), |last| span(last));
         assert!(start < end && (last.1 <= start || last == (start, end)), "{slice} must nest");
+        // Perfetto rounds the start and the length to nanoseconds.
+        let nanoseconds = |time: f64| (time * 1000.0).round();
+        let last_end = nanoseconds(last.0) + nanoseconds(last.1 - last.0);
+        assert!(last_end <= nanoseconds(start) || last == (start, end), "{slice} would be dropped");
         slices.push(slice);
     }
     let named: Vec<_> = of_phase(events, "M").map(track).collect();
@@ -73,6 +77,19 @@ fn arrows_join_parents_to_children_and_aborters_to_victims() {
     assert_eq!(check_format(&events), expected);
     for counter in ["GVT", "task queue", "commit queue"] {
         assert!(of_phase(&events, "C").any(|event| event["name"] == counter));
+    }
+}
+
+#[test]
+fn many_aborts_in_one_cycle_stay_apart() {
+    let folder = Folder::new();
+    for readers in [15, 150] {
+        let reader = |index| task(&format!("reader {index}"), 1, json!([{"load": 64}]));
+        let mut tasks = vec![task("writer", 0, json!([{"compute": 9000}, {"store": 64}]))];
+        tasks.extend((0..readers).map(reader));
+        folder.write("g.json", json!({ "tasks": tasks }).to_string());
+        let events = events(&folder, "--cores 4 --set queues.commit_queue_per_core=40 g.json");
+        assert!(check_format(&events).iter().filter(|arrow| arrow[0] == "abort").count() >= 15);
     }
 }
 

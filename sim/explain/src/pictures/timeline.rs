@@ -145,6 +145,11 @@ impl Timeline {
         ];
         draw_curves(canvas, "Entries in use, on all tiles", time, &queues);
         let lowest = self.samples.iter().map(|sample| sample.gvt).min().unwrap_or(0);
+        if self.samples.iter().all(|sample| sample.gvt == lowest) {
+            // As in what t4cc builds, where only the timestamps of inner domains move.
+            let note = format!("GVT's outermost timestamp stays at {lowest}.");
+            return paragraph(canvas, &note, FAINT_INK);
+        }
         let title = match lowest {
             0 => "GVT's timestamp".to_owned(),
             _ => format!("GVT's timestamp, less {lowest}"),

@@ -1,7 +1,8 @@
 //! The timeline in Chrome's trace-event format, which Perfetto opens. A cycle is a microsecond.
 //!
-//! Each tile is a process, with a thread for each core and one for its aborts. Perfetto colours a
-//! slice by its name, so each is named for its fate and holds another that is named for its code.
+//! One process has a thread for each core and for each tile's aborts: Perfetto keeps threads in
+//! order, but would shuffle a process for each tile by how busy it is. It colours a slice by its
+//! name, so each is named for its fate and holds another that is named for its code.
 
 use std::io::{self, BufWriter, Write};
 
@@ -14,6 +15,10 @@ use crate::names::label;
 
 /// An arrow binds to the slice that encloses its end, so ends lie this far inside their slices.
 const INSET: f64 = 0.25;
+/// Perfetto rounds to nanoseconds, and drops a slice that then overlaps another. So a cycle has
+/// room for only so many abort marks side by side, and each leaves a gap after it.
+const MOST_MARKS: usize = 100;
+const MARK_FILL: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 struct Track {
@@ -23,6 +28,7 @@ struct Track {
 
 /// Holds the counters. No id is 0, which Perfetto takes for the idle thread.
 const CHIP: Track = Track { pid: 1, tid: 1 };
+const CORES: Track = Track { pid: 2, tid: 2 };
 
 #[derive(Debug, Default, Serialize)]
 struct Event<'a> {
@@ -60,9 +66,10 @@ impl Timeline {
         self.slices.iter().try_for_each(|slice| writer.slice(slice))?;
         for aborts in self.aborts.chunk_by(|left, right| left.cycle == right.cycle) {
             // Those of one cycle share it, so that each can be picked.
-            let width = 1.0 / aborts.len().next_power_of_two() as f64;
+            let marks = aborts.len().min(MOST_MARKS);
             for (index, abort) in aborts.iter().enumerate() {
-                writer.abort(abort, abort.cycle as f64 + index as f64 * width, width)?;
+                let start = (index * marks / aborts.len()) as f64 / marks as f64;
+                writer.abort(abort, abort.cycle as f64 + start, MARK_FILL / marks as f64)?;
             }
         }
         self.samples.iter().try_for_each(|sample| writer.sample(sample))?;
@@ -70,15 +77,15 @@ impl Timeline {
         writer.out.flush()
     }
 
-    /// Processes and threads take their ids from one series, as they do in Linux.
+    /// Ids rise down the page. They follow the process's own, which would mean its main thread.
     fn core_track(&self, core: usize) -> Track {
-        Track { tid: self.tile_of_core.len() + 2 + core, ..self.abort_track(core) }
+        Track { tid: CORES.tid + 2 + self.tile_of_core[core] + core, ..CORES }
     }
 
-    /// That of the core's tile.
+    /// That of the core's tile, just above its first core.
     fn abort_track(&self, core: usize) -> Track {
-        let pid = self.tile_of_core[core] + 2;
-        Track { pid, tid: pid }
+        let first = self.tile_of_core.partition_point(|tile| *tile < self.tile_of_core[core]);
+        Track { tid: self.core_track(first).tid - 1, ..CORES }
     }
 }
 
@@ -98,13 +105,14 @@ impl<Out: Write> Writer<'_, Out> {
         // Tracks are sorted by name, so numbers are padded.
         let digits = (timeline.tile_of_core.len() - 1).to_string().len();
         self.name("process_name", CHIP, "chip")?;
+        self.name("process_name", CORES, "cores")?;
         for (core, &tile) in timeline.tile_of_core.iter().enumerate() {
             if core == 0 || timeline.tile_of_core[core - 1] != tile {
                 let track = timeline.abort_track(core);
-                self.name("process_name", track, &format!("tile {tile:0digits$}"))?;
-                self.name("thread_name", track, "aborts")?;
+                self.name("thread_name", track, &format!("tile {tile:0digits$} aborts"))?;
             }
-            self.name("thread_name", timeline.core_track(core), &format!("core {core:0digits$}"))?;
+            let name = format!("tile {tile:0digits$} core {core:0digits$}");
+            self.name("thread_name", timeline.core_track(core), &name)?;
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! Calls that name files. The files are the host's, but the working directory is the program's own.
 
+mod overlay;
+
 use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder, OpenOptions};
 use std::os::unix::ffi::OsStrExt;
@@ -8,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 
+use self::overlay::{Overlay, Purpose};
 use super::error::{
-    CallError, CallResult, EEXIST, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EOPNOTSUPP, ERANGE,
-    require,
+    CallResult, EEXIST, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EOPNOTSUPP, ERANGE, require,
 };
 use super::metadata::Inodes;
 use super::open_file::{Directory, O_ACCMODE, O_CLOEXEC, O_RDONLY, O_WRONLY, Object, permissions};
@@ -32,7 +34,7 @@ const HIDDEN: [&str; 4] = ["/proc", "/sys", "/dev/tty", "/etc/localtime"];
 #[derive(Debug)]
 pub struct FileSystem {
     working_directory: PathBuf,
-    private_root: Option<PathBuf>,
+    overlay: Option<Overlay>,
     umask: u64,
     pub inodes: Inodes,
     pub files_read: Vec<PathBuf>,
@@ -50,10 +52,11 @@ pub enum Target {
 
 impl FileSystem {
     pub fn new(private_root: Option<PathBuf>) -> Self {
+        // If the directory is gone, so is everything that a relative path could name.
+        let working_directory = std::env::current_dir().unwrap_or_default();
         Self {
-            // If the directory is gone, so is everything that a relative path could name.
-            working_directory: std::env::current_dir().unwrap_or_default(),
-            private_root,
+            overlay: private_root.map(|root| Overlay::new(root, &working_directory)),
+            working_directory,
             umask: 0o022,
             inodes: Inodes::default(),
             files_read: Vec::new(),
@@ -70,24 +73,33 @@ impl FileSystem {
         (mode & 0o777 & !self.umask) as u32
     }
 
-    /// Refuses a change to `path`, or to what is in it, that a link would carry out of the private root.
-    fn check_private(&self, path: &Path) -> CallResult<()> {
-        let Some(root) = &self.private_root else { return Ok(()) };
-        let is_named_outright = !path.starts_with(root) && self.working_directory.starts_with(root);
-        match path.ancestors().take(2).find_map(|nearest| nearest.canonicalize().ok()) {
-            Some(real) if !is_named_outright && !real.starts_with(root) => Err(CallError::refusal(
-                &format!("change {}, which other runs share", real.display()),
-                "list the file under the workload's `outputs`, and each run will have its own copy",
-            )),
-            _ => Ok(()),
-        }
+    /// The host path on which to make a call about the program's `path`.
+    fn locate(&mut self, path: &Path, purpose: Purpose) -> CallResult<PathBuf> {
+        self.overlay.as_mut().map_or_else(|| Ok(path.to_owned()), |it| it.locate(path, purpose))
     }
 
-    fn open(&mut self, path: PathBuf, flags: u64, mode: u64) -> CallResult<Object> {
+    /// The reverse, for a directory.
+    fn name_of(&self, directory: &Path) -> PathBuf {
+        self.overlay.as_ref().map_or_else(|| directory.to_owned(), |it| it.name_of(directory))
+    }
+
+    fn open(&mut self, name: PathBuf, flags: u64, mode: u64) -> CallResult<Object> {
         require(flags & O_TMPFILE == 0, EOPNOTSUPP)?;
-        require(flags & O_NOFOLLOW == 0 || !path.is_symlink(), ELOOP)?;
+        require(
+            flags & O_NOFOLLOW == 0 || !self.locate(&name, Purpose::Name)?.is_symlink(),
+            ELOOP,
+        )?;
         let (reads, writes) = (flags & O_ACCMODE != O_WRONLY, flags & O_ACCMODE != O_RDONLY);
         let exclusive = flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL;
+        let truncates = flags & O_TRUNC != 0;
+        let purpose = match () {
+            _ if exclusive => Purpose::Name,
+            _ if flags & O_DIRECTORY != 0 => Purpose::Read,
+            _ if truncates => Purpose::Overwrite,
+            _ if writes => Purpose::Change,
+            _ => Purpose::Read,
+        };
+        let path = self.locate(&name, purpose)?;
         if !exclusive && path.is_dir() {
             require(!writes && flags & O_CREAT == 0, EISDIR)?;
             let path = path.canonicalize()?;
@@ -98,12 +110,8 @@ impl FileSystem {
             return Err(ENOTDIR);
         }
         let creates = exclusive || flags & O_CREAT != 0 && !path.exists();
-        let truncates = flags & O_TRUNC != 0;
-        if writes || creates || truncates {
-            self.check_private(&path)?;
-        }
         if !creates && !path.exists() {
-            self.files_missing.insert(path.clone());
+            self.files_missing.insert(name.clone());
         }
         let file = OpenOptions::new()
             .read(reads)
@@ -114,9 +122,9 @@ impl FileSystem {
             .mode(self.creation_mode(mode))
             .open(&path)?;
         if creates || truncates {
-            self.accounted_for.insert(path);
-        } else if reads && self.accounted_for.insert(path.clone()) {
-            self.files_read.push(path);
+            self.accounted_for.insert(name);
+        } else if reads && self.accounted_for.insert(name.clone()) {
+            self.files_read.push(name);
         }
         Ok(Object::File(file))
     }
@@ -133,10 +141,25 @@ impl Process {
         if path.is_absolute() || directory as u32 == AT_FDCWD as u32 {
             return Ok(self.file_system.working_directory.join(path));
         }
-        Ok(self.descriptors.get(directory)?.directory()?.path.join(path))
+        Ok(self.directory_name(directory)?.join(path))
     }
 
+    fn directory_name(&mut self, descriptor: u64) -> CallResult<PathBuf> {
+        Ok(self.file_system.name_of(&self.descriptors.get(descriptor)?.directory()?.path))
+    }
+
+    /// For a call that only describes what `path` names.
     pub(super) fn target(&mut self, directory: u64, path: &Path) -> CallResult<Target> {
+        match (self.named(directory, path)?, &mut self.file_system.overlay) {
+            (Target::Host(name), Some(overlay)) => {
+                overlay.locate_to_describe(&name).map(Target::Host)
+            }
+            (target, _) => Ok(target),
+        }
+    }
+
+    /// A file keeps the program's own name for it.
+    fn named(&mut self, directory: u64, path: &Path) -> CallResult<Target> {
         let path = self.absolute(directory, path)?;
         require(!HIDDEN.iter().any(|hidden| path.starts_with(hidden)), ENOENT)?;
         Ok(match path.strip_prefix("/dev").ok().and_then(Path::to_str) {
@@ -150,28 +173,26 @@ impl Process {
         })
     }
 
-    /// The host file that the string at `address` names. Devices cannot be renamed or changed.
-    fn host_path(
+    /// The file that the string at `address` names. Devices cannot be renamed or changed.
+    fn file_name(
         &mut self,
         guest: &mut Guest,
-        directory: u64,
-        address: u64,
+        [directory, address]: [u64; 2],
     ) -> CallResult<PathBuf> {
-        match self.target(directory, &guest.read_path(address)?)? {
-            Target::Host(path) => Ok(path),
+        match self.named(directory, &guest.read_path(address)?)? {
+            Target::Host(name) => Ok(name),
             _ => Err(EINVAL),
         }
     }
 
-    /// As `host_path`, for a file that the call will make, change or remove.
-    fn changed_path(
+    fn host_path(
         &mut self,
         guest: &mut Guest,
-        directory: u64,
-        address: u64,
+        at: [u64; 2],
+        purpose: Purpose,
     ) -> CallResult<PathBuf> {
-        let path = self.host_path(guest, directory, address)?;
-        self.file_system.check_private(&path).and(Ok(path))
+        let name = self.file_name(guest, at)?;
+        self.file_system.locate(&name, purpose)
     }
 
     pub(super) fn open(
@@ -182,7 +203,7 @@ impl Process {
         flags: u64,
         mode: u64,
     ) -> CallResult {
-        let object = match self.target(directory, &guest.read_path(path)?)? {
+        let object = match self.named(directory, &guest.read_path(path)?)? {
             Target::Host(path) => self.file_system.open(path, flags, mode)?,
             Target::Device(object) => object,
             Target::Descriptor(number) => {
@@ -204,15 +225,14 @@ impl Process {
     }
 
     pub(super) fn change_directory(&mut self, guest: &mut Guest, path: u64) -> CallResult {
-        let path = self.host_path(guest, AT_FDCWD, path)?.canonicalize()?;
+        let path = self.host_path(guest, [AT_FDCWD, path], Purpose::Inspect)?.canonicalize()?;
         require(path.is_dir(), ENOTDIR)?;
-        self.file_system.working_directory = path;
+        self.file_system.working_directory = self.file_system.name_of(&path);
         Ok(0)
     }
 
     pub(super) fn change_to_open_directory(&mut self, descriptor: u64) -> CallResult {
-        self.file_system.working_directory =
-            self.descriptors.get(descriptor)?.directory()?.path.clone();
+        self.file_system.working_directory = self.directory_name(descriptor)?;
         Ok(0)
     }
 
@@ -223,7 +243,7 @@ impl Process {
         path: u64,
         mode: u64,
     ) -> CallResult {
-        let path = self.changed_path(guest, directory, path)?;
+        let path = self.host_path(guest, [directory, path], Purpose::Name)?;
         DirBuilder::new().mode(self.file_system.creation_mode(mode)).create(path)?;
         Ok(0)
     }
@@ -235,7 +255,7 @@ impl Process {
         path: u64,
         flags: u64,
     ) -> CallResult {
-        let path = self.changed_path(guest, directory, path)?;
+        let path = self.host_path(guest, [directory, path], Purpose::Remove)?;
         let metadata = path.symlink_metadata()?;
         if flags & AT_REMOVEDIR == 0 { fs::remove_file(path) } else { fs::remove_dir(path) }?;
         self.file_system.inodes.forget(&metadata);
@@ -251,16 +271,17 @@ impl Process {
     ) -> CallResult {
         const RENAME_NOREPLACE: u64 = 1;
         require(flags & !RENAME_NOREPLACE == 0, EINVAL)?;
-        let (from, to) =
-            (self.changed_path(guest, from[0], from[1])?, self.changed_path(guest, to[0], to[1])?);
+        let (old_name, new_name) = (self.file_name(guest, from)?, self.file_name(guest, to)?);
+        let from = self.file_system.locate(&old_name, Purpose::Move)?;
+        let to = self.file_system.locate(&new_name, Purpose::Remove)?;
         let replaced = to.symlink_metadata();
         require(flags == 0 || replaced.is_err(), EEXIST)?;
         fs::rename(&from, &to)?;
         if let Ok(metadata) = replaced {
             self.file_system.inodes.forget(&metadata);
         }
-        if self.file_system.accounted_for.contains(&from) {
-            self.file_system.accounted_for.insert(to);
+        if self.file_system.accounted_for.contains(&old_name) {
+            self.file_system.accounted_for.insert(new_name);
         }
         Ok(0)
     }
@@ -272,8 +293,8 @@ impl Process {
         to: [u64; 2],
     ) -> CallResult {
         fs::hard_link(
-            self.changed_path(guest, from[0], from[1])?,
-            self.changed_path(guest, to[0], to[1])?,
+            self.host_path(guest, from, Purpose::Move)?,
+            self.host_path(guest, to, Purpose::Name)?,
         )?;
         Ok(0)
     }
@@ -287,7 +308,7 @@ impl Process {
     ) -> CallResult {
         std::os::unix::fs::symlink(
             guest.read_path(contents)?,
-            self.changed_path(guest, directory, path)?,
+            self.host_path(guest, [directory, path], Purpose::Name)?,
         )?;
         Ok(0)
     }
@@ -304,7 +325,7 @@ impl Process {
         let contents = if guest.read_path(path)? == Path::new("/proc/self/exe") {
             Path::new("/").join(PROGRAM_NAME)
         } else {
-            self.host_path(guest, directory, path)?.read_link()?
+            self.host_path(guest, [directory, path], Purpose::Name)?.read_link()?
         };
         let bytes = contents.as_os_str().as_bytes();
         let bytes = &bytes[..bytes.len().min(size as u32 as usize)];
@@ -314,7 +335,7 @@ impl Process {
     pub(super) fn truncate(&mut self, guest: &mut Guest, path: u64, length: u64) -> CallResult {
         OpenOptions::new()
             .write(true)
-            .open(self.changed_path(guest, AT_FDCWD, path)?)?
+            .open(self.host_path(guest, [AT_FDCWD, path], Purpose::Change)?)?
             .set_len(length)?;
         Ok(0)
     }
@@ -326,7 +347,10 @@ impl Process {
         path: u64,
         mode: u64,
     ) -> CallResult {
-        fs::set_permissions(self.changed_path(guest, directory, path)?, permissions(mode))?;
+        fs::set_permissions(
+            self.host_path(guest, [directory, path], Purpose::Change)?,
+            permissions(mode),
+        )?;
         Ok(0)
     }
 }

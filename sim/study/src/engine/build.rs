@@ -168,8 +168,13 @@ fn named_by_flags(flags: &[String]) -> Vec<PathBuf> {
     };
     let libraries = iproduct!(values("-L"), values("-l"))
         .map(|(folder, name)| Path::new(folder).join(format!("lib{name}.a")));
-    let named = digest::possible_paths(flags).chain(values("@").map(Path::new));
-    named.map(Path::to_owned).chain(libraries).collect()
+    let after_equals = flags.iter().filter_map(|flag| Some(flag.split_once('=')?.1));
+    let words = flags.iter().map(String::as_str).chain(after_equals).chain(values("@"));
+    words
+        .filter(|word| !word.is_empty() && !word.starts_with('-'))
+        .map(PathBuf::from)
+        .chain(libraries)
+        .collect()
 }
 
 /// The files that the Make rules printed by `-M` depend on.

@@ -32,6 +32,16 @@ fn of_listing(path: &Path) -> io::Result<Digest> {
     Ok(shorten(blake3::hash(&names.join(&b'/'))))
 }
 
+const OUTLINE: &str = "is ";
+
+/// All that a program can learn of a file or folder without opening it. It serves as a digest.
+pub fn outline(metadata: &Metadata) -> Digest {
+    match metadata.is_dir() {
+        true => format!("{OUTLINE}a folder"),
+        false => format!("{OUTLINE}{} bytes long", metadata.len()),
+    }
+}
+
 /// When a file last changed. Unlike the modification time, no tool can set it back.
 pub fn changed_at(metadata: &Metadata) -> (i64, i64) {
     (metadata.ctime(), metadata.ctime_nsec())
@@ -45,6 +55,16 @@ type Version = (u64, u64, (i64, i64));
 pub struct Digests(Mutex<HashMap<PathBuf, (Version, Digest)>>);
 
 impl Digests {
+    /// Whether `path` still has this digest or outline, or still has none.
+    pub fn is_unchanged(&self, path: &Path, old: Option<&Digest>) -> bool {
+        match old {
+            Some(old) if old.starts_with(OUTLINE) => {
+                fs::metadata(path).is_ok_and(|now| outline(&now) == *old)
+            }
+            _ => self.of(path).ok().as_ref() == old,
+        }
+    }
+
     /// Of a file's bytes, or of a folder's names.
     pub fn of(&self, path: &Path) -> Result<Digest> {
         let cannot_read = || format!("cannot read {}", path.display());
@@ -64,14 +84,4 @@ impl Digests {
         known().insert(path.to_owned(), (version, digest.clone()));
         Ok(digest)
     }
-}
-
-/// What might be paths among a command's arguments: each of them, and what follows any `=`.
-pub fn possible_paths(arguments: &[String]) -> impl Iterator<Item = &Path> {
-    arguments
-        .iter()
-        .flat_map(|argument| [Some(argument.as_str()), argument.split_once('=').map(|pair| pair.1)])
-        .flatten()
-        .filter(|text| !text.is_empty() && !text.starts_with('-'))
-        .map(Path::new)
 }

@@ -133,7 +133,7 @@ impl Engine {
         tell(Event::Began { stage: Stage::Building, to_do: missing.len(), stored: programs.len() });
         let built = self.in_parallel(&missing, tell, |build| {
             self.builder.build(store, build).map_err(|error| FailureKind::Build.because(error))
-        });
+        })?;
         programs.extend(missing.into_iter().zip(built));
         Ok(programs)
     }
@@ -147,7 +147,7 @@ impl Engine {
         let fresh = match &self.slurm {
             Some(options) if to_do > 0 => slurm::run_all(&self.runner, options, &missing, tell)?,
             // A sweep that shares the store may have done the run in the meantime.
-            _ => self.in_parallel(&missing, tell, |run| self.runner.find_or_simulate(run)),
+            _ => self.in_parallel(&missing, tell, |run| self.runner.find_or_simulate(run))?,
         };
         let mut fresh = fresh.into_iter();
         Ok(stored
@@ -161,7 +161,7 @@ impl Engine {
         items: &[Item],
         tell: &mut dyn FnMut(Event),
         work: impl Fn(&Item) -> Result<Done, Failure> + Sync,
-    ) -> Vec<Result<Done, Failure>> {
+    ) -> Result<Vec<Result<Done, Failure>>> {
         let waiting = crossbeam::queue::SegQueue::new();
         items.iter().enumerate().for_each(|item| waiting.push(item));
         let (sender, finished) = channel::unbounded();
@@ -177,10 +177,15 @@ impl Engine {
             }
             for (index, result) in finished {
                 tell(Event::Ended { failed: result.is_err() });
+                if result.is_err() {
+                    // Leaving closes the channel, which stops the workers.
+                    self.runner.store.check_room()?;
+                }
                 results.push((index, result));
             }
-        });
+            anyhow::Ok(())
+        })?;
         results.sort_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
+        Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 }

@@ -9,12 +9,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use swarmsim_machine::Stats;
 
 use super::child;
 use super::digest::{self, Digest};
 use super::job::{Conditions, FailureKind, Outcome, Place, Record};
-use super::private_folder::PrivateFolder;
+use super::private_folder::{PrivateFolder, Use};
 use super::store::{Inputs, Store};
 
 const SHELF: &str = "runs";
@@ -92,21 +91,18 @@ impl Runner {
         fs::create_dir(&draft)?;
         let started = digest::changed_at(&draft.metadata()?);
 
-        let outputs = conditions.outputs.iter().map(PathBuf::as_path);
-        let named: Vec<_> = digest::possible_paths(&conditions.arguments).chain(outputs).collect();
-        let root = scratch.path().join("root");
-        let private = PrivateFolder::create(&root, &run.place, &named, &self.store.root)
+        let private = PrivateFolder::create(&scratch.path().join("private"), &run.place)
             .context("cannot make the run's private folder")?;
         let mut command = self.command(run, scratch.path(), &draft, &private)?;
         let status =
-            child::run(command.current_dir(&private.folder), &draft.join(STDOUT), self.timeout);
+            child::run(command.current_dir(&run.place.folder), &draft.join(STDOUT), self.timeout);
         let Some(status) = status.context("cannot run the simulator")? else { return Ok(None) };
         check_ending(status, &draft)?;
 
         let answer = is_executable(&run.input)?.then(|| answer(run, &private, &draft));
         fs::write(draft.join(ANSWER), serde_json::to_vec(&answer.transpose()?)?)?;
         private.keep_written_files(&draft.join("files"))?;
-        let inputs = self.inputs(run, &private, &draft, started)?;
+        let inputs = self.inputs(run, &private, started)?;
         ensure!(
             self.key(&run.input, conditions)? == run.key,
             "the simulator or {} changed during the sweep",
@@ -151,32 +147,28 @@ impl Runner {
         Ok(command)
     }
 
-    /// Every file that the run read. Whatever its arguments name is added, since a program can
-    /// also list a folder, or find that a file is missing.
-    fn inputs(
-        &self,
-        run: &Run,
-        private: &PrivateFolder,
-        draft: &Path,
-        started: (i64, i64),
-    ) -> Result<Inputs> {
-        let digest_of = |path: &Path| self.store.digests.of(&run.place.locate(path));
-        let named = digest::possible_paths(&run.conditions.arguments);
-        let mut inputs: Inputs = named.map(|path| (path.into(), digest_of(path).ok())).collect();
-
-        let stats: Stats = serde_json::from_slice(&fs::read(draft.join(STATS))?)?;
-        for path in stats.host.files_missing.iter().map(|path| private.portable_name(path.as_ref()))
-        {
-            inputs.insert(path, None);
-        }
-        let read = stats.host.files_read.iter().map(|path| private.portable_name(path.as_ref()));
-        for path in read.chain(run.conditions.stdin.clone()) {
-            let digest = digest_of(&path)?;
-            let changed_at = digest::changed_at(&run.place.locate(&path).metadata()?);
-            ensure!(changed_at < started, "{} changed during the run", path.display());
-            inputs.insert(path, Some(digest));
-        }
-        Ok(inputs)
+    /// Every file that the run read or looked up, and every folder that it listed.
+    fn inputs(&self, run: &Run, private: &PrivateFolder, started: (i64, i64)) -> Result<Inputs> {
+        let mut uses = private.uses()?;
+        uses.extend(run.conditions.stdin.clone().map(|path| (path, Use::Read)));
+        let input = |(name, usage): (PathBuf, Use)| {
+            let path = run.place.locate(&name);
+            let Ok(metadata) = path.metadata() else { return Ok((name, None)) };
+            let digest = match usage {
+                Use::LookedUp => digest::outline(&metadata),
+                Use::Read => self.store.digests.of(&path)?,
+            };
+            let is_steady = digest::changed_at(&path.metadata()?) < started;
+            let digest = match (usage, metadata.is_dir()) {
+                (Use::LookedUp, true) => digest,
+                _ if is_steady => digest,
+                (Use::Read, false) => bail!("{} changed during the run", name.display()),
+                // Busy folders are common. The result stands, but is not used again.
+                _ => "changed during the run".to_owned(),
+            };
+            Ok((name, Some(digest)))
+        };
+        uses.into_iter().map(input).collect()
     }
 }
 
@@ -195,8 +187,9 @@ fn check_ending(status: ExitStatus, draft: &Path) -> Result<()> {
 
 fn answer(run: &Run, private: &PrivateFolder, draft: &Path) -> Result<Digest> {
     let files = run.conditions.outputs.iter().map(|name| {
-        digest::of_file(&private.folder.join(name))
-            .with_context(|| format!("cannot read the output {}", name.display()))
+        let file = private.written(name);
+        let file = file.with_context(|| format!("the program did not write {}", name.display()))?;
+        Ok(digest::of_file(&file)?)
     });
     digest::of_value(&(digest::of_file(&draft.join(STDOUT))?, files.collect::<Result<Vec<_>>>()?))
 }

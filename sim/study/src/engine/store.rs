@@ -7,10 +7,10 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, test_kill_process};
 use tempfile::TempDir;
 
@@ -62,6 +62,19 @@ impl Store {
             .with_context(|| format!("cannot write in {}", self.root.display()))
     }
 
+    /// Fails if the disk is full, which is no fault of the work that has just failed.
+    pub fn check_room(&self) -> Result<()> {
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
+        let probe = tempfile::tempfile_in(self.root.join("scratch"));
+        match probe.and_then(|mut file| file.write_all(&[1; 1 << 16])) {
+            Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => bail!(
+                "there is no room in {}; make some, and the same command will go on from here",
+                self.root.display()
+            ),
+            _ => Ok(()),
+        }
+    }
+
     /// Loads the entry whose inputs are unchanged. `locate` finds an input on this host.
     pub fn find<T>(
         &self,
@@ -72,7 +85,9 @@ impl Store {
     ) -> Option<T> {
         let is_current = |entry: &PathBuf| {
             read_inputs(entry).is_ok_and(|inputs| {
-                inputs.iter().all(|(path, digest)| self.digests.of(&locate(path)).ok() == *digest)
+                inputs
+                    .iter()
+                    .all(|(path, digest)| self.digests.is_unchanged(&locate(path), digest.as_ref()))
             })
         };
         let entries = fs::read_dir(self.root.join(shelf).join(key)).ok()?;

@@ -61,9 +61,14 @@ impl<'a> Groups<'a> {
 impl<'a> Selection<'a> {
     /// `filters` pair a column with a value; a row needs one of each column's values.
     pub fn new(table: &'a Table, measure: &'a str, filters: &[(String, String)]) -> Result<Self> {
-        if !table.columns.iter().any(|name| name == measure) {
-            let measures = table.columns.iter().skip_while(|name| *name != column::CYCLES);
-            bail!("there is no column `{measure}`; the table has {}", { measures }.join(", "));
+        let is_text = |name: &str| {
+            [column::BASELINE, column::STATUS, column::PROBLEM, column::RECORD].contains(&name)
+                || table.rows().any(|row| !row.text(name).is_empty() && row.number(name).is_none())
+        };
+        if !table.columns.iter().any(|name| name == measure) || is_text(measure) {
+            let columns = table.columns.iter().skip_while(|name| *name != column::CYCLES);
+            let measures = columns.filter(|name| !is_text(name)).join(", ");
+            bail!("there is no column of numbers called `{measure}`; the table has {measures}");
         }
         let mut selection = Self { table, rows: table.rows().collect(), measure, held: Vec::new() };
         for name in filters.iter().map(|filter| &filter.0).unique() {

@@ -81,7 +81,7 @@ impl Comparison {
         if self.checks_output && answers.is_some_and(|(ours, theirs)| ours != theirs) {
             let (ours, theirs) = (run.folder.display(), baseline.folder.display());
             let problem = format!(
-                "its output is not the {name} baseline's\n    in the store, compare {ours}\n    with {theirs}"
+                "its output is not the {name} baseline's; in the store, compare {ours} with {theirs}"
             );
             return Err(Flag { status: "output differs", problem });
         }

@@ -63,6 +63,8 @@ pub enum Input {
 pub struct Plan {
     axes: Vec<String>,
     pub runs: Vec<PlannedRun>,
+    /// What may not be as the user meant it.
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -170,7 +172,19 @@ impl Sweep {
                 let comparison = self.comparison(workload, setup, Input::Reference)?;
                 Ok(PlannedRun { workload: workload.name.clone(), point: point.clone(), comparison })
             });
-        Ok(Plan { axes, runs: runs.collect::<Result<_>>()? })
+        let runs: Vec<PlannedRun> = runs.collect::<Result<_>>()?;
+        let mut notes = Vec::new();
+        if axes.iter().any(|name| name == axis::CFLAGS) {
+            let is_built = |job: Job| matches!(job.program, Program::Source(_));
+            let unbuilt = runs.iter().filter(|run| !run.comparison.jobs().any(is_built));
+            let unbuilt: Vec<&String> = unbuilt.map(|run| &run.workload).dedup().collect();
+            let names = unbuilt.iter().join(", ");
+            let note =
+                format!("the axis `cflags` cannot change {names}: only a `source` is compiled");
+            ensure!(unbuilt.len() < self.workloads.len(), note);
+            notes.extend((!unbuilt.is_empty()).then(|| format!("swarmsim: warning: {note}")));
+        }
+        Ok(Plan { axes, runs, notes })
     }
 
     /// `bases` remembers the setup for each config.

@@ -7,11 +7,11 @@ use std::process::Command;
 use super::{GRAPH_WORKLOAD, SWEEP, entries, wait_until};
 use crate::Folder;
 
-/// How many processes have their working folder within `folder`.
+/// How many processes name `folder` in their command lines.
 fn processes_in(folder: &Path) -> usize {
     let processes = fs::read_dir("/proc").unwrap().flatten();
-    let folders = processes.filter_map(|process| process.path().join("cwd").read_link().ok());
-    folders.filter(|working| working.starts_with(folder)).count()
+    let commands = processes.filter_map(|it| fs::read_to_string(it.path().join("cmdline")).ok());
+    commands.filter(|command| command.contains(folder.to_str().unwrap())).count()
 }
 
 #[test]

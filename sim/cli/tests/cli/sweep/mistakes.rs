@@ -23,6 +23,7 @@ fn mistakes_are_named() {
         ("[axes]\nl2.latancy = [1]", "did you mean `l2.latency`"),
         ("[axes]\ncores = [4, 2000]", "cores=2000"),
         ("[axes]\ncores = [4, 4]", "lists `4` twice"),
+        ("[axes]\ncflags = ['-O1', '-O2']", "cannot change graph"),
         ("[axes]\ncores = []", "has no values"),
         ("[axes]\nseed = [-1]", "a seed is a whole number"),
         ("[axes]\nconfig = ['t5']", "no preset `t5`"),
@@ -36,6 +37,11 @@ fn mistakes_are_named() {
     folder.expect(&format!("{SWEEP} --workload grahp"), 2, "the workloads are graph");
     folder.expect(&format!("{SWEEP} --var size=1"), 2, "no variable `size`");
     folder.expect(&format!("{SWEEP} --partition short"), 2, "--slurm");
+    folder.write(
+        "sweep.toml",
+        format!("{GRAPH_WORKLOAD}[[workload]]\nname = 'a'\nsource = 'answer.c'"),
+    );
+    folder.expect(&format!("{SWEEP} --dry-run --axis cflags=-O1"), 0, "cannot change graph:");
     assert!(!folder.path("out").exists());
 }
 

@@ -4,6 +4,7 @@
 mod interruptions;
 mod mistakes;
 mod pictures;
+mod private_files;
 mod slurm;
 mod speedups;
 mod store;

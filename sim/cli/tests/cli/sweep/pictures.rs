@@ -50,11 +50,14 @@ fn plot_redraws_from_the_table_alone() {
     for (options, message) in [
         ("-x l3", "the axes are cores, l2.latency"),
         ("--where cores=9", "its values are 1, 4"),
-        ("--measure speed", "no column `speed`"),
+        ("--measure speed", "no column of numbers called `speed`"),
+        ("--measure status", "no column of numbers called `status`"),
         ("--kind heatmap --where cores=4", "two axes that vary"),
         ("--width 0", "inches wide"),
         ("-o figure.pdf", "SVG or PNG"),
     ] {
         folder.expect(&format!("plot out {options}"), 2, message);
     }
+    let run = folder.expect("plot out -o absent/plot", 125, "cannot write absent/plot.svg");
+    assert!(!run.error.contains(".swarmsim-"), "{run:?}");
 }

@@ -101,18 +101,6 @@ fn another_build_of_the_simulator_starts_afresh() {
 }
 
 #[test]
-fn a_file_too_large_to_copy_is_never_written_through() {
-    let sweep = "[[workload]]\nname = 'a'\ninput = 'answer'\nargs = ['log']\n[axes]\ncores = [1]";
-    let folder = Folder::with_program("answer").and_sweep(sweep);
-    fs::create_dir(folder.path("inputs")).unwrap();
-    let log = fs::File::create(folder.path("inputs/log.txt")).unwrap();
-    log.set_len(20 << 20).unwrap();
-    folder.expect(SWEEP, 1, "1 to do");
-    assert!(folder.text("out/results.csv").contains("which other runs share"));
-    assert_eq!(log.metadata().unwrap().len(), 20 << 20);
-}
-
-#[test]
 fn plots_of_an_earlier_sweep_do_not_linger() {
     let folder = Folder::with_sweep(
         "[[workload]]\nname = 'a'\ninput = 'graph.json'\n[axes]\ncores = [1, 2]",
