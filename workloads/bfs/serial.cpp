@@ -24,15 +24,14 @@ static void search(Node source, const uint32_t* __restrict first, const Node* __
 }
 
 int main(int argc, char** argv) {
-    PathProblem problem(argc, argv, Weights::all_one);
+    PathProblem problem = PathProblem::load(argc, argv, Weights::all_one);
     const Graph& graph = problem.graph;
     std::vector<Node> targets = graph.targets(), queue(graph.nodes);
     std::vector<uint32_t> levels;
-    for (uint32_t run = 0; run < problem.options.repeat; run++) {
-        levels.assign(graph.nodes, no_level);
-        swarm_roi_begin();
-        search(problem.source, graph.first.data(), targets.data(), levels.data(), queue.data());
-        swarm_roi_end();
-    }
+    time_kernel(
+        problem.options.repeat, [&] { levels.assign(graph.nodes, no_level); },
+        [&] {
+            search(problem.source, graph.first.data(), targets.data(), levels.data(), queue.data());
+        });
     problem.report([&](Node node) { return levels[node] == no_level ? unreached : levels[node]; });
 }

@@ -1,10 +1,6 @@
 // Breadth-first search. A task visits one vertex, and its timestamp is the level.
 
-#include "../common/paths.h"
-#include "../common/vertex.h"
-
-using swarm::Hint;
-using swarm::Timestamp;
+#include "../common/path_tasks.h"
 
 static std::vector<Vertex> vertices;
 static std::vector<Node> targets;
@@ -19,16 +15,19 @@ static void visit(Timestamp level, Vertex* vertex) {
                    });
 }
 
+// The coarse task: there are fewer, but each writes lines that its hint does not name.
+static void expand(Timestamp level, Vertex* vertex) {
+    spawn_for_arcs(level, *vertex, targets.data(),
+                   [all = vertices.data()](Timestamp level, Node to) {
+                       if (all[to].value != unreached)
+                           return;
+                       all[to].value = level + 1;
+                       swarm::enqueue(expand, level + 1, Hint::cacheLine(all + to), all + to);
+                   });
+}
+
 int main(int argc, char** argv) {
-    PathProblem problem(argc, argv, Weights::all_one);
+    PathProblem problem = PathProblem::load(argc, argv, Weights::all_one);
     targets = problem.graph.targets();
-    for (uint32_t run = 0; run < problem.options.repeat; run++) {
-        reset_vertices(vertices, problem.graph, unreached);
-        Vertex* source = &vertices[problem.source];
-        swarm_roi_begin();
-        swarm::enqueue(visit, 0, Hint::cacheLine(source), source);
-        swarm::run();
-        swarm_roi_end();
-    }
-    problem.report([](Node node) { return vertices[node].value; });
+    search_with_tasks(problem, vertices, visit, expand);
 }

@@ -12,3 +12,9 @@ constexpr int bad_input_status = 2;
     std::fprintf(stderr, "error: %s\n", message.c_str());
     std::exit(status);
 }
+
+// For the checks that follow a kernel. `what` is called only to describe a failure.
+template <typename Describe> void require(bool condition, Describe what) {
+    if (!condition)
+        fail(std::string("wrong ") + what(), wrong_answer_status);
+}

@@ -1,17 +1,8 @@
 // The graph file formats. With `weighted` false, a file's weights are skipped and all are 1.
 #pragma once
 
-#include <cctype>
-
 #include "graph.h"
 #include "scanner.h"
-
-inline std::string lower_case(std::string_view text) {
-    std::string result(text);
-    for (char& c : result)
-        c = char(std::tolower(uint8_t(c)));
-    return result;
-}
 
 inline Node read_node(Scanner& in, const EdgeList& list) {
     return in.number("a node", 1, list.nodes) - 1;
@@ -32,15 +23,27 @@ inline void check_edge_count(const Scanner& in, size_t promised, size_t found) {
                  std::to_string(found));
 }
 
+// The rest of a line `n NODE s` or `n NODE t`.
+inline void read_terminal(Scanner& in, EdgeList& list) {
+    Node node = read_node(in, list);
+    bool is_source = in.accept("s");
+    if (!is_source && !in.accept("t"))
+        in.expected("`s` or `t`");
+    std::optional<Node>& terminal = is_source ? list.source : list.sink;
+    if (terminal)
+        in.error("a network has one source and one sink");
+    terminal = node;
+    in.finish_line();
+}
+
 // `p sp NODES ARCS` with lines `a FROM TO WEIGHT`, or `p edge NODES EDGES` with `e FROM TO`.
+// `p max` is like `p sp`, and also names a source and a sink.
 inline EdgeList read_dimacs(Scanner in, bool weighted) {
-    if (!in.find_data('c') || in.peek_field() != "p")
+    if (!in.find_data('c') || !in.accept("p"))
         in.expected("the line `p sp NODES ARCS`");
-    in.field();
-    bool arcs = in.peek_field() == "sp";
-    if (!arcs && in.peek_field() != "edge" && in.peek_field() != "col")
-        in.expected("the problem `sp`, `edge` or `col`");
-    in.field();
+    bool flow = in.accept("max"), arcs = flow || in.accept("sp");
+    if (!arcs && !in.accept("edge") && !in.accept("col"))
+        in.expected("the problem `sp`, `max`, `edge` or `col`");
 
     EdgeList list;
     list.direction = arcs ? Direction::directed : Direction::undirected;
@@ -48,6 +51,10 @@ inline EdgeList read_dimacs(Scanner in, bool weighted) {
     size_t promised = read_edge_count(in, list);
     in.finish_line();
     while (in.find_data('c')) {
+        if (flow && in.accept("n")) {
+            read_terminal(in, list);
+            continue;
+        }
         if (in.peek() != (arcs ? 'a' : 'e') || in.peek_field().size() != 1)
             in.expected(arcs ? "a line `a FROM TO WEIGHT`" : "a line `e FROM TO`");
         in.field();

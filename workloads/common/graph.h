@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "fail.h"
@@ -13,6 +15,9 @@ using Node = uint32_t;
 // So that both directions of every edge can be counted in 32 bits.
 constexpr uint64_t max_graph_size = INT32_MAX;
 
+// The distance to a node that no path leads to.
+constexpr uint64_t unreached = UINT64_MAX;
+
 struct Edge {
     Node from, to;
     uint32_t weight;
@@ -20,16 +25,36 @@ struct Edge {
 
 enum class Direction { unknown, directed, undirected };
 
+// In millionths of a degree.
+struct Position {
+    int32_t longitude, latitude;
+};
+
 struct EdgeList {
     Node nodes = 0;
     std::vector<Edge> edges;
     Direction direction = Direction::unknown;
     // The id that the input gives each node; empty if they are 1, 2, 3...
-    std::vector<uint64_t> ids;
+    std::vector<uint64_t> ids = {};
+    // Only maps have positions, and only flow networks a source and a sink.
+    std::vector<Position> positions = {};
+    std::optional<Node> source = {}, sink = {};
 };
 
 inline uint64_t id_of(const std::vector<uint64_t>& ids, Node node) {
     return ids.empty() ? node + 1 : ids[node];
+}
+
+// The node that the input calls `id`, or `otherwise` if no id is given.
+inline Node node_with_id(const EdgeList& list, std::optional<uint64_t> id, Node otherwise) {
+    if (!id)
+        return otherwise;
+    for (Node node = 0; node < list.nodes; node++)
+        if (id_of(list.ids, node) == *id)
+            return node;
+    fail("the graph has no node " + std::to_string(*id) + "; its ids run from " +
+         std::to_string(id_of(list.ids, 0)) + " to " +
+         std::to_string(id_of(list.ids, list.nodes - 1)));
 }
 
 struct Arc {
@@ -44,8 +69,8 @@ struct Graph {
     std::vector<Arc> arcs;
     std::vector<uint64_t> ids;
 
-    explicit Graph(EdgeList list)
-        : nodes(list.nodes), first(size_t(nodes) + 2), ids(std::move(list.ids)) {
+    explicit Graph(const EdgeList& list)
+        : nodes(list.nodes), first(size_t(nodes) + 2), ids(list.ids) {
         if (list.edges.size() > max_graph_size)
             fail("the graph has more than " + std::to_string(max_graph_size) + " edges");
         bool both_ways = list.direction == Direction::undirected;
@@ -73,6 +98,10 @@ struct Graph {
     Arcs arcs_of(Node node) const {
         return {arcs.data() + first[node], arcs.data() + first[node + 1]};
     }
+
+    uint32_t degree(Node node) const { return first[node + 1] - first[node]; }
+
+    std::string name(Node node) const { return "node " + std::to_string(id_of(ids, node)); }
 
     // The arcs without their weights, in half the space.
     std::vector<Node> targets() const {

@@ -1,8 +1,6 @@
 // From a command line to a graph.
 #pragma once
 
-#include <new>
-
 #include "generators.h"
 #include "options.h"
 #include "reader.h"
@@ -19,25 +17,51 @@ inline void draw_weights(EdgeList& list, uint32_t max_weight, uint64_t seed) {
     }
 }
 
-inline Graph load_graph(const Options& options, Weights weights) {
+// The input's edges, in whatever direction it gives them.
+inline EdgeList load_edges(const GraphOptions& options, Weights weights) {
     constexpr uint32_t generated_max_weight = 1000;
-    std::set_new_handler([] { fail("the graph is too large for memory"); });
-
     bool weighted = weights == Weights::wanted;
     std::optional<uint32_t> max_weight = options.max_weight;
-    std::optional<EdgeList> list = generate_graph(options.graph, Random(options.seed));
-    if (list)
+    Recipe recipe(options.input);
+    std::optional<EdgeList> list;
+    if ((list = generate_plain_graph(recipe, Random(options.seed))))
         max_weight = max_weight.value_or(generated_max_weight);
-    else
-        list = read_graph(options.graph, options.format, weighted && !max_weight);
+    else if (!(list = generate_weighted_graph(recipe, Random(options.seed))))
+        list = read_graph(options.input, options.format, weighted && !max_weight);
+    else if (!weighted)
+        draw_weights(*list, 1, options.seed);
     if (weighted && max_weight)
         draw_weights(*list, *max_weight, options.seed);
+    return std::move(*list);
+}
 
+// For problems in which direction matters.
+inline EdgeList load_arcs(const GraphOptions& options, Weights weights) {
+    EdgeList list = load_edges(options, weights);
     if (options.direction != Direction::unknown)
-        list->direction = options.direction;
-    if (list->direction == Direction::unknown)
+        list.direction = options.direction;
+    if (list.direction == Direction::unknown)
         std::fputs("note: the edge list does not say whether it is directed, so it is taken to be; "
                    "give --directed or --undirected\n",
                    stderr);
-    return Graph(std::move(*list));
+    list.source = node_with_id(list, options.source, list.source.value_or(0));
+    return list;
+}
+
+// Every edge both ways, once, with no loops or weights.
+inline Graph load_simple_graph(const GraphOptions& options) {
+    EdgeList list = load_edges(options, Weights::all_one);
+    list.direction = Direction::undirected;
+    Graph graph(list);
+    graph.drop_loops_and_repeats();
+    return graph;
+}
+
+// The order in which a greedy algorithm takes the nodes.
+inline std::vector<Node> order_of_nodes(const GraphOptions& options, const Graph& graph) {
+    // Keyed, so that the order is unrelated to a generator's choices.
+    std::vector<Node> order = Random(options.seed).keyed(graph.nodes).permutation(graph.nodes);
+    if (options.in_order)
+        std::iota(order.begin(), order.end(), 0);
+    return order;
 }

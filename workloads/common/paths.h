@@ -6,15 +6,20 @@
 #include "load.h"
 #include "region.h"
 
-constexpr uint64_t unreached = UINT64_MAX;
+constexpr const char* path_usage =
+    "  --tasks fine|coarse   a task sets its own node's distance, or its neighbours' (fine)\n";
 
 struct PathProblem {
-    Options options;
+    GraphOptions options;
     Graph graph;
     Node source;
 
-    PathProblem(int argc, char** argv, Weights weights)
-        : options(argc, argv), graph(load_graph(options, weights)), source(find_source()) {}
+    static PathProblem load(int argc, char** argv, Weights weights) {
+        CommandLine line(argc, argv, graph_usage(path_usage));
+        GraphOptions options(line, {"fine", "coarse"});
+        EdgeList list = load_arcs(options, weights);
+        return {options, Graph(list), *list.source};
+    }
 
     // Checks the answer, which distance(node) gives, and prints its summary.
     template <typename Distance> void report(Distance distance) const {
@@ -33,24 +38,11 @@ struct PathProblem {
     }
 
   private:
-    Node find_source() const {
-        if (!options.source)
-            return 0;
-        for (Node node = 0; node < graph.nodes; node++)
-            if (id_of(graph.ids, node) == *options.source)
-                return node;
-        fail("the graph has no node " + std::to_string(*options.source) + "; its ids run from " +
-             std::to_string(id_of(graph.ids, 0)) + " to " +
-             std::to_string(id_of(graph.ids, graph.nodes - 1)));
-    }
-
     // Distances are right if no arc offers a shorter path, and each is the length of a real path.
     // Walking only the arcs that shortest paths use tests both, with no search to get wrong.
     template <typename Distance> void check(Distance distance) const {
         auto require = [&](bool condition, Node node) {
-            if (!condition)
-                fail("wrong distance to node " + std::to_string(id_of(graph.ids, node)),
-                     wrong_answer_status);
+            ::require(condition, [&] { return "distance to " + graph.name(node); });
         };
         require(distance(source) == 0, source);
         std::vector<char> proven(graph.nodes);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -10,6 +12,21 @@
 #include <string_view>
 
 #include "fail.h"
+
+inline std::string lower_case(std::string_view text) {
+    std::string result(text);
+    for (char& c : result)
+        c = char(std::tolower(uint8_t(c)));
+    return result;
+}
+
+// Part of a file, made safe and short enough for a message.
+inline std::string excerpt(std::string_view text) {
+    constexpr size_t longest_quote = 40;
+    std::string part(text.substr(0, longest_quote));
+    std::replace_if(part.begin(), part.end(), [](uint8_t c) { return c < ' ' || c > '~'; }, '?');
+    return "`" + part + "`";
+}
 
 // A whole file, or standard input if the path is "-". Every line ends in a newline.
 class Text {
@@ -42,7 +59,7 @@ class Text {
         for (auto [magic, command] : unpackers)
             if (starts_with(magic))
                 fail(name + " is compressed; pipe it through `" + command +
-                     "`, and give - as the graph");
+                     "`, and give - as the input");
     }
 
   public:
@@ -100,12 +117,16 @@ class Scanner {
         return true;
     }
 
-    __attribute__((noinline)) uint32_t real_weight() {
-        const char* start = at;
+    // The field's value, or NaN if it is not a number.
+    double peek_real() const {
         char* stop = nullptr;
-        double value = at_line_end() ? -1 : std::strtod(start, &stop);
-        if (!(value >= 0 && value <= UINT32_MAX && value == uint32_t(value)) ||
-            stop != start + peek_field().size())
+        double value = at_line_end() ? NAN : std::strtod(at, &stop);
+        return stop == at + peek_field().size() ? value : NAN;
+    }
+
+    __attribute__((noinline)) uint32_t real_weight() {
+        double value = peek_real();
+        if (!(value >= 0 && value <= UINT32_MAX && value == uint32_t(value)))
             expected("a whole weight from 0 to 4294967295 (or give --weights to replace them)");
         field();
         return uint32_t(value);
@@ -173,6 +194,23 @@ class Scanner {
         return value;
     }
 
+    // A number from -limit to limit, in any of C's notations.
+    double real(const char* what, double limit) {
+        double value = peek_real();
+        if (!(std::abs(value) <= limit))
+            expected(what);
+        field();
+        return value;
+    }
+
+    // Takes the field if it is `word`.
+    bool accept(std::string_view word) {
+        bool found = peek_field() == word;
+        if (found)
+            field();
+        return found;
+    }
+
     // A weight that will not be used may be any field at all.
     uint32_t weight(bool used) {
         if (!used) {
@@ -194,13 +232,9 @@ class Scanner {
     }
 
     [[noreturn]] __attribute__((noinline)) void expected(std::string_view what) const {
-        constexpr size_t longest_quote = 40;
-        std::string found(peek_field().substr(0, longest_quote));
-        std::replace_if(
-            found.begin(), found.end(), [](uint8_t c) { return c < ' ' || c > '~'; }, '?');
-        found = at_end()        ? "the end of the file"
-                : at_line_end() ? "the end of the line"
-                                : "`" + found + "`";
+        std::string found = at_end()        ? "the end of the file"
+                            : at_line_end() ? "the end of the line"
+                                            : excerpt(peek_field());
         error("expected " + std::string(what) + ", found " + found);
     }
 

@@ -9,18 +9,19 @@
 
 enum State : uint8_t { undecided, included, excluded };
 
-struct SetProblem {
-    Options options;
-    Graph graph;
-    std::vector<Node> order;
+constexpr const char* set_usage =
+    R"(  --in-order      consider nodes in order of id (in a random order)
+  --tasks fine|coarse|nested   exclude a node's neighbours in a task each, in its own task, or in
+                  a task each inside its domain (fine)
+)";
 
-    SetProblem(int argc, char** argv)
-        : options(argc, argv), graph(load_undirected(options)),
-          // Keyed, so that the order is unrelated to a generator's choices.
-          order(Random(options.seed).keyed(graph.nodes).permutation(graph.nodes)) {
-        if (options.in_order)
-            std::iota(order.begin(), order.end(), 0);
-    }
+struct SetProblem {
+    CommandLine line;
+    GraphOptions options{line, {"fine", "coarse", "nested"}};
+    Graph graph = load_simple_graph(options);
+    std::vector<Node> order = order_of_nodes(options, graph);
+
+    SetProblem(int argc, char** argv) : line(argc, argv, graph_usage(set_usage)) {}
 
     // Checks the answer, which state(node) gives, and prints its summary. Only the greedy set has
     // in it exactly the nodes with no earlier neighbour in it.
@@ -33,22 +34,13 @@ struct SetProblem {
             bool blocked = false;
             for (Arc arc : graph.arcs_of(node))
                 blocked |= rank[arc.to] < rank[node] && state(arc.to) == included;
-            if (state(node) != (blocked ? excluded : included))
-                fail("wrong choice for node " + std::to_string(id_of(graph.ids, node)),
-                     wrong_answer_status);
+            require(state(node) == (blocked ? excluded : included),
+                    [&] { return "choice for " + graph.name(node); });
             if (!blocked) {
                 size++;
                 sum += id_of(graph.ids, node);
             }
         }
         std::printf("nodes in the set: %" PRIu64 "\nsum of their ids: %" PRIu64 "\n", size, sum);
-    }
-
-  private:
-    static Graph load_undirected(Options options) {
-        options.direction = Direction::undirected;
-        Graph graph = load_graph(options, Weights::all_one);
-        graph.drop_loops_and_repeats();
-        return graph;
     }
 };

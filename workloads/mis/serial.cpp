@@ -18,11 +18,8 @@ int main(int argc, char** argv) {
     SetProblem problem(argc, argv);
     std::vector<Node> targets = problem.graph.targets();
     std::vector<State> states;
-    for (uint32_t run = 0; run < problem.options.repeat; run++) {
-        states.assign(problem.graph.nodes, undecided);
-        swarm_roi_begin();
-        choose(problem.order, problem.graph.first.data(), targets.data(), states.data());
-        swarm_roi_end();
-    }
+    time_kernel(
+        problem.options.repeat, [&] { states.assign(problem.graph.nodes, undecided); },
+        [&] { choose(problem.order, problem.graph.first.data(), targets.data(), states.data()); });
     problem.report([&](Node node) { return states[node]; });
 }

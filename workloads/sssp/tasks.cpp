@@ -1,11 +1,7 @@
 // Dijkstra's algorithm. A task visits one vertex, and its timestamp is the length of the path that
 // led there, so the machine's task queues do the work of the priority queue.
 
-#include "../common/paths.h"
-#include "../common/vertex.h"
-
-using swarm::Hint;
-using swarm::Timestamp;
+#include "../common/path_tasks.h"
 
 static std::vector<Vertex> vertices;
 static const Arc* arcs;
@@ -21,16 +17,22 @@ static void visit(Timestamp distance, Vertex* vertex) {
                    });
 }
 
+// The coarse task: there are fewer, but each writes lines that its hint does not name.
+static void relax(Timestamp distance, Vertex* vertex) {
+    if (vertex->value != distance)
+        return;
+    spawn_for_arcs(distance, *vertex, arcs,
+                   [all = vertices.data()](Timestamp distance, const Arc& arc) {
+                       Vertex* next = all + arc.to;
+                       if (distance + arc.weight >= next->value)
+                           return;
+                       next->value = distance + arc.weight;
+                       swarm::enqueue(relax, next->value, Hint::cacheLine(next), next);
+                   });
+}
+
 int main(int argc, char** argv) {
-    PathProblem problem(argc, argv, Weights::wanted);
+    PathProblem problem = PathProblem::load(argc, argv, Weights::wanted);
     arcs = problem.graph.arcs.data();
-    for (uint32_t run = 0; run < problem.options.repeat; run++) {
-        reset_vertices(vertices, problem.graph, unreached);
-        Vertex* source = &vertices[problem.source];
-        swarm_roi_begin();
-        swarm::enqueue(visit, 0, Hint::cacheLine(source), source);
-        swarm::run();
-        swarm_roi_end();
-    }
-    problem.report([](Node node) { return vertices[node].value; });
+    search_with_tasks(problem, vertices, visit, relax);
 }

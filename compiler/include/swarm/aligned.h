@@ -15,10 +15,11 @@ template <typename T> struct alignas(SWARM_CACHE_LINE) aligned {
     operator T&() { return value; }
     constexpr operator const T&() const { return value; }
 
-    aligned& operator+=(const T& other) { return value += other, *this; }
-    aligned& operator-=(const T& other) { return value -= other, *this; }
-    aligned& operator*=(const T& other) { return value *= other, *this; }
-    aligned& operator/=(const T& other) { return value /= other, *this; }
+    // Templates, or else `+= 1` on an unsigned value is as close to the built-in operator.
+    template <typename U> aligned& operator+=(const U& other) { return value += other, *this; }
+    template <typename U> aligned& operator-=(const U& other) { return value -= other, *this; }
+    template <typename U> aligned& operator*=(const U& other) { return value *= other, *this; }
+    template <typename U> aligned& operator/=(const U& other) { return value /= other, *this; }
 };
 
 } // namespace swarm

@@ -55,6 +55,16 @@ fn algorithms_cover_their_ranges_within_the_child_limit() {
 }
 
 #[test]
+fn aligned_values_act_like_plain_ones() {
+    all_pass(&*CXX, &["aligned_arithmetic"]);
+}
+
+#[test]
+fn the_end_handler_runs_last() {
+    assert_eq!(CXX[1].passes(64, &["end_handler"]).output, "3 calls\n");
+}
+
+#[test]
 fn markers_in_tasks_survive_link_time_optimisation() {
     let flags = ["-O2", "-flto", "-ffunction-sections", "-Wl,--gc-sections"];
     let guest = Guest::test_program("markers.c", &flags);

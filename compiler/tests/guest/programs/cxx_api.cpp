@@ -185,6 +185,21 @@ static void queries() {
     swarm::run();
 }
 
+// The operands' types differ from the value's, as they mostly do.
+static void aligned_arithmetic() {
+    swarm::aligned<uint64_t> count;
+    swarm::aligned<double> real = 3;
+    count += 7, count -= 1u, count *= 4, count /= short(2), count++, --count, count |= 1;
+    real += 1, real *= 0.5f, real += real, real -= count;
+    CHECK(count == 13 && real == -9 && count + 1 == 14 && real < count && sizeof count == 64);
+}
+
+static void end_handler() {
+    sim_register_end_handler([] { printf("%d calls\n", calls); });
+    swarm::enqueue(stepping<1, int>, 0, 0, 0);
+    swarm::run();
+}
+
 static void operator_new() {
     CHECK(swarm_block_size(new int[100]) >= 400);
     try {
@@ -201,6 +216,8 @@ int main(int argc, char** argv) {
     SCENARIO(algorithms);
     SCENARIO(per_thread);
     SCENARIO(queries);
+    SCENARIO(aligned_arithmetic);
+    SCENARIO(end_handler);
     SCENARIO(operator_new);
     return NO_SUCH_SCENARIO;
 }
