@@ -9,6 +9,7 @@ static inline void swarm_roi_begin(void) { __asm__ __volatile__("" ::: "memory")
 static inline void swarm_roi_end(void) { __asm__ __volatile__("" ::: "memory"); }
 #endif
 
+#ifdef __cplusplus
 // Runs reset() and then kernel(), `repeat` times, and times only the kernel.
 template <typename Reset, typename Kernel>
 void time_kernel(unsigned repeat, Reset reset, Kernel kernel) {
@@ -19,3 +20,4 @@ void time_kernel(unsigned repeat, Reset reset, Kernel kernel) {
         swarm_roi_end();
     }
 }
+#endif
