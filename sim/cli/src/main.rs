@@ -9,12 +9,13 @@ mod output_file;
 mod progress;
 mod summary;
 mod sweep_progress;
+mod tune_progress;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{config, inspect, plot, record, run, sweep};
+use commands::{config, inspect, plot, record, run, sweep, tune};
 
 /// Simulates a Swarm-style speculative multicore, cycle by cycle.
 #[derive(Debug, Parser)]
@@ -39,6 +40,7 @@ enum Command {
     Inspect(inspect::Options),
     Sweep(sweep::Options),
     Plot(plot::Options),
+    Tune(tune::Options),
     #[command(name = swarmsim_study::engine::slurm::WORKER_COMMAND, hide = true)]
     SweepTask(sweep::TaskOptions),
 }
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
         Some(Command::Inspect(options)) => inspect::run(options),
         Some(Command::Sweep(options)) => sweep::run(options),
         Some(Command::Plot(options)) => plot::run(options),
+        Some(Command::Tune(options)) => tune::run(options),
         Some(Command::SweepTask(options)) => sweep::run_task(options),
     })
 }

@@ -7,7 +7,7 @@ use swarmsim_study::engine::{Event, Stage};
 
 use crate::exit;
 
-const LOG_PERIOD: Duration = Duration::from_secs(10);
+pub const LOG_PERIOD: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 pub struct SweepProgress {
@@ -45,7 +45,7 @@ impl SweepProgress {
                     exit::tell(self.summary());
                 }
             }
-            Event::Note(note) => self.note(note),
+            Event::Note(note) | Event::Activity(note) => self.note(note),
         }
     }
 

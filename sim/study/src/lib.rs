@@ -1,7 +1,7 @@
-//! Sweeps, the result store, plots and reports. `docs/sweeps.md` is the user's view.
+//! Sweeps, the result store, plots, reports and tuning. `docs/sweeps.md` is the user's view.
 //!
 //! A [`sweep::Sweep`] turns a file into [`engine::Job`]s. The [`engine::Engine`] builds and
-//! simulates those that its store lacks, and knows nothing of sweeps, so a search can drive it
+//! simulates those that its store lacks, and knows nothing of sweeps, so [`tune`] drives it
 //! too. The outcomes become a [`table::Table`], which is all that [`plot`] and [`report`] see.
 
 pub mod engine;
@@ -10,3 +10,4 @@ pub mod plot;
 pub mod report;
 pub mod sweep;
 pub mod table;
+pub mod tune;

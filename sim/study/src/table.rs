@@ -176,7 +176,8 @@ pub(crate) fn describe<'a>(
 }
 
 fn mark(cell: &str) -> Cow<'_, [u8]> {
-    match cell.starts_with(NEEDS_MARK) {
+    let is_negative = cell.starts_with('-') && cell.parse().is_ok_and(f64::is_finite);
+    match cell.starts_with(NEEDS_MARK) && !is_negative {
         true => format!("{TEXT_MARK}{cell}").into_bytes().into(),
         false => cell.as_bytes().into(),
     }

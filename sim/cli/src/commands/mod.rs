@@ -6,3 +6,4 @@ pub mod plot;
 pub mod record;
 pub mod run;
 pub mod sweep;
+pub mod tune;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -26,7 +26,7 @@ Run it again to resume it, or after any change: only what is missing is done.
 Exit status: 0 if every run has a speedup; 1 if any is flagged; 2 for a mistake in the command or
 the sweep file; 125 if the sweep could not go on.";
 
-const SOME_FLAGGED: u8 = 1;
+pub const SOME_FLAGGED: u8 = 1;
 const MOST_PROBLEMS_SHOWN: usize = 10;
 
 /// Run every combination of a sweep file's workloads and axes, and plot the speedups
@@ -42,21 +42,37 @@ pub struct Options {
     /// List the runs and whether they are stored, and do nothing
     #[arg(long)]
     dry_run: bool,
-    /// Set one of the file's variables or folders
-    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = key_and_value)]
-    variables: Vec<(String, String)>,
     /// Replace or add an axis
     #[arg(long = "axis", value_name = "KEY=A,B,...", value_parser = key_and_value)]
     axes: Vec<(String, String)>,
-    /// Run only the named workloads
-    #[arg(long = "workload", value_name = "NAME")]
-    workloads: Vec<String>,
+    #[command(flatten)]
+    workloads: WorkloadOptions,
     #[command(flatten)]
     engine: EngineOptions,
 }
 
-/// Where and how runs are done.
 #[derive(Debug, clap::Args)]
+pub struct WorkloadOptions {
+    /// Set one of the file's variables or folders
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = key_and_value)]
+    variables: Vec<(String, String)>,
+    /// Run only the named workloads
+    #[arg(long = "workload", value_name = "NAME")]
+    workloads: Vec<String>,
+}
+
+impl WorkloadOptions {
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            variables: self.variables.clone(),
+            workloads: self.workloads.clone(),
+            axes: Vec::new(),
+        }
+    }
+}
+
+/// Where and how runs are done.
+#[derive(Clone, Debug, clap::Args)]
 pub struct EngineOptions {
     /// Builds or runs at once [default: the host's cores]
     #[arg(short, long, value_name = "N")]
@@ -67,6 +83,9 @@ pub struct EngineOptions {
     /// Where builds and runs are remembered; sweeps may share it [default: DIR/store]
     #[arg(long, value_name = "FOLDER")]
     store: Option<PathBuf>,
+    /// Simulate with this build of swarmsim, and compile with any t4cc beside it [default: this one]
+    #[arg(long, value_name = "FILE")]
+    simulator: Option<PathBuf>,
     /// Simulate on a Slurm cluster, as job arrays. Its nodes must share the store and the inputs
     #[arg(long, help_heading = "Slurm")]
     slurm: bool,
@@ -99,12 +118,28 @@ fn duration(text: &str) -> Result<Duration, String> {
 
 impl EngineOptions {
     /// `output` is the command's folder of results.
-    pub fn engine(self, output: PathBuf) -> anyhow::Result<Engine> {
-        let Self { jobs, timeout, store, slurm, partition, time, memory, array_size, sbatch } =
-            self;
+    pub fn engine(&self, output: &Path) -> anyhow::Result<Engine> {
+        let Self {
+            jobs,
+            timeout,
+            store,
+            simulator,
+            slurm,
+            partition,
+            time,
+            memory,
+            array_size,
+            sbatch,
+        } = self.clone();
+        let simulator = match simulator {
+            Some(path) => path
+                .canonicalize()
+                .map_err(|error| UsageError(format!("{}: {error}", path.display())))?,
+            None => std::env::current_exe()?,
+        };
         Engine::new(Settings {
             store: store.unwrap_or_else(|| output.join("store")),
-            simulator: std::env::current_exe()?,
+            simulator,
             jobs: jobs.map_or_else(std::thread::available_parallelism, Ok)?,
             timeout,
             slurm: slurm.then_some(slurm::Options {
@@ -119,14 +154,14 @@ impl EngineOptions {
 }
 
 pub fn run(options: Options) -> anyhow::Result<u8> {
-    let Options { file, output, dry_run, variables, axes, workloads, engine } = options;
-    let sweep = Sweep::load(&file, &Overrides { variables, axes, workloads })
+    let Options { file, output, dry_run, axes, workloads, engine } = options;
+    let sweep = Sweep::load(&file, &Overrides { axes, ..workloads.overrides() })
         .map_err(UsageError::from_cause)?;
     let plan =
         sweep.plan().with_context(|| file.display().to_string()).map_err(UsageError::from_cause)?;
     plan.notes.iter().for_each(exit::tell);
     let output = output.unwrap_or_default();
-    let engine = engine.engine(output.clone())?;
+    let engine = engine.engine(&output)?;
     if dry_run {
         return match list(&plan, &engine) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
@@ -136,13 +171,24 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
 
     std::fs::create_dir_all(&output)
         .with_context(|| format!("cannot create {}", output.display()))?;
+    run_plan(&sweep, &plan, &engine, &file, &output)
+}
+
+/// Writes the results in `output`, which exists, and returns the exit status.
+pub fn run_plan(
+    sweep: &Sweep,
+    plan: &Plan,
+    engine: &Engine,
+    file: &Path,
+    output: &Path,
+) -> anyhow::Result<u8> {
     let mut progress = SweepProgress::new();
-    let table = plan.run(&engine, &mut |event| progress.show(event))?;
+    let table = plan.run(engine, &mut |event| progress.show(event))?;
     drop(progress);
     let status = report_problems(&table);
     let title = file.file_stem().unwrap_or_default().to_string_lossy();
     let origin = Origin { title: &title, command: &command_line()?, sweep_file: &sweep.text };
-    report::write_all(&table, &origin, &output)?;
+    report::write_all(&table, &origin, output)?;
     let [table_file, page_file] =
         [report::TABLE_FILE, report::PAGE_FILE].map(|name| output.join(name));
     exit::tell(format_args!(

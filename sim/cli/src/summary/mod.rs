@@ -4,6 +4,7 @@ mod inspection;
 mod profile;
 mod source;
 mod table;
+pub mod tuning;
 
 use std::cmp::Reverse;
 use std::fmt;

@@ -14,7 +14,7 @@ use itertools::{Itertools, iproduct};
 use super::child;
 use super::digest::{self, Digest};
 use super::job::Build;
-use super::store::{Inputs, Store};
+use super::store::{Inputs, Store, read_inputs};
 
 const SHELF: &str = "builds";
 const PROGRAM: &str = "program";
@@ -49,11 +49,15 @@ impl Compiler {
             )
         })?;
         let path = std::path::absolute(path)?;
-        let answer = Command::new(&path).arg("--version").output();
-        let answer = answer.with_context(|| format!("cannot start {}", path.display()))?;
-        ensure!(answer.status.success(), "{}", String::from_utf8_lossy(&answer.stderr).trim());
-        Ok(Self { path, version: answer.stdout })
+        Ok(Self { version: ask(&path, "--version")?, path })
     }
+}
+
+fn ask(compiler: &Path, option: &str) -> Result<Vec<u8>> {
+    let answer = Command::new(compiler).arg(option).output();
+    let answer = answer.with_context(|| format!("cannot start {}", compiler.display()))?;
+    ensure!(answer.status.success(), "{}", String::from_utf8_lossy(&answer.stderr).trim());
+    Ok(answer.stdout)
 }
 
 #[derive(Debug)]
@@ -70,8 +74,12 @@ impl Builder {
         Self { folder, c: OnceLock::new(), cxx: OnceLock::new() }
     }
 
-    fn compiler(&self, build: &Build) -> Result<&Compiler> {
-        let found = if build.sources.iter().any(|source| has_extension(source, &CXX_EXTENSIONS)) {
+    pub fn ask(&self, option: &str) -> Result<Vec<u8>> {
+        ask(&self.compiler(false)?.path, option)
+    }
+
+    fn compiler(&self, is_cxx: bool) -> Result<&Compiler> {
+        let found = if is_cxx {
             // Cargo cannot put `+` in a binary's name.
             self.cxx.get_or_init(|| Compiler::find(&["t4c++", "t4cxx"], &self.folder))
         } else {
@@ -81,7 +89,7 @@ impl Builder {
     }
 
     fn key(&self, store: &Store, build: &Build) -> Result<Digest> {
-        let compiler = self.compiler(build)?;
+        let compiler = self.compiler(is_cxx(build))?;
         let identity = (store.digests.of(&compiler.path)?, &compiler.version);
         let search_paths = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"];
         digest::of_value(&(
@@ -89,6 +97,7 @@ impl Builder {
             search_paths.map(std::env::var_os),
             &build.sources,
             &build.flags,
+            &build.link_flags,
         ))
     }
 
@@ -98,19 +107,50 @@ impl Builder {
     }
 
     pub fn build(&self, store: &Store, build: &Build) -> Result<PathBuf> {
+        let Some(link_flags) = &build.link_flags else { return self.make(store, build, load) };
         let (key, scratch) = (self.key(store, build)?, store.scratch()?);
-        let digests = |paths: &[PathBuf]| -> Inputs {
-            let digest = |path| store.digests.of(&build.folder.join(path)).ok();
-            paths.iter().map(|path| (path.clone(), digest(path))).collect()
-        };
+        let mut inputs = digests(store, build, &named_by_flags(link_flags));
+        let mut objects = Vec::new();
+        for source in &build.sources {
+            let flags =
+                [&build.flags[..], &["-c", "-Qunused-arguments"].map(String::from)].concat();
+            let part =
+                Build { sources: vec![source.clone()], flags, link_flags: None, ..build.clone() };
+            let locate = |path: &Path| build.folder.join(path);
+            let object = match store.find(SHELF, &self.key(store, &part)?, locate, load_object) {
+                Some(found) => found,
+                None => self.make(store, &part, load_object)?,
+            };
+            inputs.extend(read_inputs(object.parent().unwrap_or(&object))?);
+            objects.push(object);
+        }
+        let draft = scratch.path().join("entry");
+        fs::create_dir(&draft)?;
+        let link = Build { flags: [&build.flags[..], link_flags].concat(), ..build.clone() };
+        self.compile(&link, &objects, ["-o".as_ref(), draft.join(PROGRAM).as_ref()], &scratch)?;
+        ensure!(self.key(store, build)? == key, "the compiler changed during the build");
+        store.share(&load(&draft)?)?;
+        store.add(SHELF, &key, &inputs, &draft, load)
+    }
+
+    /// In one call of the compiler.
+    fn make<T>(&self, store: &Store, build: &Build, load: fn(&Path) -> Result<T>) -> Result<T> {
+        let (key, scratch) = (self.key(store, build)?, store.scratch()?);
+        let digests = |paths: &[PathBuf]| digests(store, build, paths);
         let mut inputs = digests(&named_by_flags(&build.flags));
-        let rules = self.compile(build, ["-M", "-Qunused-arguments"].map(OsStr::new), &scratch)?;
+        let list_headers = ["-M", "-Qunused-arguments"].map(OsStr::new);
+        let rules = self.compile(build, &build.sources, list_headers, &scratch)?;
         let texts = [build.sources.clone(), prerequisites(&rules)].concat();
         let texts_before = digests(&texts);
 
         let draft = scratch.path().join("entry");
         fs::create_dir(&draft)?;
-        self.compile(build, ["-o".as_ref(), draft.join(PROGRAM).as_ref()], &scratch)?;
+        self.compile(
+            build,
+            &build.sources,
+            ["-o".as_ref(), draft.join(PROGRAM).as_ref()],
+            &scratch,
+        )?;
         load(&draft).context("the flags stop the compiler from linking a program")?;
         ensure!(
             digests(&texts) == texts_before && self.key(store, build)? == key,
@@ -124,16 +164,16 @@ impl Builder {
     fn compile(
         &self,
         build: &Build,
+        files: &[PathBuf],
         goal: [&OsStr; 2],
         scratch: impl AsRef<Path>,
     ) -> Result<String> {
         let [output, log] = ["stdout", "stderr"].map(|name| scratch.as_ref().join(name));
-        let mut command = Command::new(&self.compiler(build)?.path);
+        let mut command = Command::new(&self.compiler(is_cxx(build))?.path);
         command.current_dir(&build.folder).stdin(Stdio::null()).stderr(File::create(&log)?);
-        let is_cxx = build.sources.iter().any(|source| has_extension(source, &CXX_EXTENSIONS));
-        for source in &build.sources {
+        for source in files {
             // The C++ driver would take C for C++.
-            if is_cxx && has_extension(source, &["c"]) {
+            if is_cxx(build) && has_extension(source, &["c"]) {
                 command.arg("-xc").arg(source).args(["-xnone", "-Qunused-arguments"]);
             } else {
                 command.arg(source);
@@ -148,6 +188,21 @@ impl Builder {
         );
         Ok(fs::read_to_string(output)?)
     }
+}
+
+fn is_cxx(build: &Build) -> bool {
+    build.sources.iter().any(|source| has_extension(source, &CXX_EXTENSIONS))
+}
+
+fn digests(store: &Store, build: &Build, paths: &[PathBuf]) -> Inputs {
+    let digest = |path| store.digests.of(&build.folder.join(path)).ok();
+    paths.iter().map(|path| (path.clone(), digest(path))).collect()
+}
+
+fn load_object(entry: &Path) -> Result<PathBuf> {
+    let object = entry.join(PROGRAM);
+    ensure!(object.metadata()?.len() > 0, "it made no object");
+    Ok(object)
 }
 
 fn load(entry: &Path) -> Result<PathBuf> {

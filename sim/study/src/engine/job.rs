@@ -29,6 +29,9 @@ pub struct Build {
     pub folder: PathBuf,
     pub sources: Vec<PathBuf>,
     pub flags: Vec<String>,
+    /// If there are any, even an empty list, each source is compiled apart, and these flags are for
+    /// the link alone. Builds that differ only in them share their objects.
+    pub link_flags: Option<Vec<String>>,
 }
 
 /// Where on this host a run's files are. It is no part of the run's identity: their contents are.
@@ -65,6 +68,8 @@ pub struct Conditions {
     /// In heartbeats, as for the simulator's options of these names.
     pub skip: Option<u64>,
     pub measure: Option<u64>,
+    /// Whether to keep a profile with the record.
+    pub profile: bool,
 }
 
 pub type Outcome = Result<Arc<Record>, Failure>;

@@ -60,6 +60,8 @@ pub enum Event<'a> {
         failed: bool,
     },
     Note(&'a str),
+    /// What the work that follows is for, if the engine's user says.
+    Activity(&'a str),
 }
 
 #[derive(Debug)]
@@ -87,6 +89,16 @@ impl Engine {
         let run =
             input.and_then(|input| self.runner.plan(&input, &job.place, &job.conditions).ok());
         run.is_some_and(|run| self.runner.find(&run).is_some())
+    }
+
+    /// What t4cc prints when given only `option`.
+    pub fn ask_compiler(&self, option: &str) -> Result<Vec<u8>> {
+        self.builder.ask(option)
+    }
+
+    /// Where the profile is, if the run's conditions asked for one.
+    pub fn profile_of(&self, record: &Record) -> PathBuf {
+        self.runner.store.root.join(&record.folder).join(run::PROFILE)
     }
 
     /// One outcome for each job, in order. Jobs whose programs come out the same share a run.

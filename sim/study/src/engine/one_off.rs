@@ -17,6 +17,7 @@ pub fn compile_once(source: &Path, simulator: &Path) -> Result<Vec<u8>> {
         folder: std::env::current_dir()?,
         sources: vec![std::path::absolute(source)?],
         flags: ["-O3", "-g", "-lm"].map(String::from).into(),
+        link_flags: None,
     };
     Ok(std::fs::read(Builder::beside(simulator).build(&store, &build)?)?)
 }

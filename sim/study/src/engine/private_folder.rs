@@ -60,10 +60,7 @@ impl<'a> PrivateFolder<'a> {
     }
 
     pub fn uses(&self) -> io::Result<BTreeMap<PathBuf, Use>> {
-        let journal = match fs::read(self.root.join(JOURNAL)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            journal => journal?,
-        };
+        let journal = fs::read(self.root.join(JOURNAL))?;
         let mut uses = BTreeMap::new();
         for (kind, path) in journal.split(|byte| *byte == 0).filter_map(<[u8]>::split_first) {
             let usage = if *kind == READ { Use::Read } else { Use::LookedUp };

@@ -19,6 +19,7 @@ use super::store::{Inputs, Store};
 const SHELF: &str = "runs";
 const STATS: &str = "stats.json";
 const ANSWER: &str = "answer.json";
+pub const PROFILE: &str = "profile.json";
 const STDOUT: &str = "stdout";
 const STDERR: &str = "stderr";
 
@@ -128,6 +129,7 @@ impl Runner {
             max_cycles,
             skip,
             measure,
+            profile,
         } = &run.conditions;
         let config = scratch.join("machine.toml");
         fs::write(&config, toml::to_string(machine)?)?;
@@ -136,6 +138,9 @@ impl Runner {
         command.arg(format!("--seed={seed}")).args(verify.then_some("--verify"));
         for (option, count) in [("max-cycles", max_cycles), ("skip", skip), ("measure", measure)] {
             command.args(count.map(|count| format!("--{option}={count}")));
+        }
+        if *profile {
+            command.arg("--profile").arg(draft.join(PROFILE));
         }
         command.arg("--private-root").arg(&private.root);
         command.arg(&run.input).arg("--").args(arguments);
@@ -149,7 +154,9 @@ impl Runner {
 
     /// Every file that the run read or looked up, and every folder that it listed.
     fn inputs(&self, run: &Run, private: &PrivateFolder, started: (i64, i64)) -> Result<Inputs> {
-        let mut uses = private.uses()?;
+        let uses = is_executable(&run.input)?.then(|| private.uses()).transpose();
+        let cause = "the simulator left no list of the files that it used; it may be an old build";
+        let mut uses = uses.context(cause)?.unwrap_or_default();
         uses.extend(run.conditions.stdin.clone().map(|path| (path, Use::Read)));
         let input = |(name, usage): (PathBuf, Use)| {
             let path = run.place.locate(&name);

@@ -62,6 +62,22 @@ impl Store {
             .with_context(|| format!("cannot write in {}", self.root.display()))
     }
 
+    /// Makes `file` a link to an earlier one with the same contents, if the file system can.
+    /// Most settings of a search build one program.
+    pub fn share(&self, file: &Path) -> Result<()> {
+        let (folder, link) = (self.root.join("shared"), file.with_extension("link"));
+        fs::create_dir_all(&folder)?;
+        let digest = digest::of_file(file)?;
+        let earlier = folder.join(&digest);
+        if fs::hard_link(file, &earlier).is_err()
+            && digest::of_file(&earlier).is_ok_and(|found| found == digest)
+            && fs::hard_link(earlier, &link).is_ok()
+        {
+            fs::rename(link, file)?;
+        }
+        Ok(())
+    }
+
     /// Fails if the disk is full, which is no fault of the work that has just failed.
     pub fn check_room(&self) -> Result<()> {
         use io::ErrorKind::{QuotaExceeded, StorageFull};
@@ -122,7 +138,7 @@ impl Store {
     }
 }
 
-fn read_inputs(entry: &Path) -> Result<Inputs> {
+pub fn read_inputs(entry: &Path) -> Result<Inputs> {
     Ok(serde_json::from_slice(&fs::read(entry.join(INPUTS))?)?)
 }
 

@@ -6,6 +6,7 @@ mod bars;
 pub mod canvas;
 mod curves;
 mod heatmap;
+pub mod progress;
 pub mod scale;
 mod selection;
 pub mod style;

@@ -20,11 +20,17 @@ impl Scale {
     /// From zero to a round number, with at most about `most_ticks`.
     pub fn linear(highest: f64, most_ticks: usize) -> Self {
         let highest = if highest > 0.0 { highest.clamp(1e-9, 1e30) } else { 1.0 };
-        let ticks = RangedCoordf64::from(0.0..highest).key_points(most_ticks.max(3));
-        let step = ticks.get(1).copied().unwrap_or(highest);
-        let count = (highest / step - 1e-9).ceil();
-        let ticks = (0..=count as u32).map(|index| f64::from(index) * step);
-        Self { low: 0.0, high: count * step, is_logarithmic: false, ticks: labelled(ticks) }
+        Self::between(0.0, highest, most_ticks)
+    }
+
+    /// From one round number to another. Neither is negative.
+    pub fn between(lowest: f64, highest: f64, most_ticks: usize) -> Self {
+        let span = highest - lowest;
+        let ticks = RangedCoordf64::from(0.0..span).key_points(most_ticks.max(3));
+        let step = ticks.get(1).copied().unwrap_or(span);
+        let (first, last) = ((lowest / step + 1e-9).floor(), (highest / step - 1e-9).ceil());
+        let ticks = (first as u32..=last as u32).map(|index| f64::from(index) * step);
+        Self { low: first * step, high: last * step, is_logarithmic: false, ticks: labelled(ticks) }
     }
 
     /// In powers of two, as core counts go.

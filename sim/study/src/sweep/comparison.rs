@@ -16,9 +16,10 @@ pub struct Comparison {
 }
 
 /// Why a run has no speedup.
-struct Flag {
-    status: &'static str,
-    problem: String,
+#[derive(Clone, Debug)]
+pub struct Flag {
+    pub status: &'static str,
+    pub problem: String,
 }
 
 impl Comparison {
@@ -36,10 +37,8 @@ impl Comparison {
     ) -> Vec<(String, String)> {
         let mut next = || outcomes.next().expect("every job has an outcome");
         let (run, one_core) = (next(), next());
-        let has_tasks =
-            |serial: &Outcome| serial.as_ref().is_ok_and(|it| it.stats.tasks.committed > 0);
         let serial = self.serial.as_ref().map(|_| next());
-        let serial = serial.filter(|serial| self.serial_is_named || !has_tasks(serial));
+        let serial = serial.filter(|serial| self.is_serial(serial));
 
         let (name, baseline) =
             serial.as_ref().map_or((ONE_CORE, &one_core), |serial| (SERIAL, serial));
@@ -71,7 +70,18 @@ impl Comparison {
         verdicts.map(owned).into_iter().chain(measures).chain(notes.map(owned)).collect()
     }
 
-    fn speedup(&self, run: &Outcome, baseline: &Outcome, name: &str) -> Result<f64, Flag> {
+    /// Whether the outcome of [`serial`](Self::serial) is that of serial code.
+    pub(crate) fn is_serial(&self, serial: &Outcome) -> bool {
+        self.serial_is_named || !serial.as_ref().is_ok_and(|it| it.stats.tasks.committed > 0)
+    }
+
+    /// `name` says what the baseline is.
+    pub(crate) fn speedup(
+        &self,
+        run: &Outcome,
+        baseline: &Outcome,
+        name: &str,
+    ) -> Result<f64, Flag> {
         let run = complete(run)?;
         let baseline = complete(baseline).map_err(|Flag { status, problem }| Flag {
             status: "no baseline",
@@ -89,7 +99,7 @@ impl Comparison {
     }
 }
 
-fn complete(outcome: &Outcome) -> Result<&Record, Flag> {
+pub(crate) fn complete(outcome: &Outcome) -> Result<&Record, Flag> {
     let flag = |status, problem: &str| Err(Flag { status, problem: problem.to_owned() });
     match outcome {
         Ok(record) if record.stats.truncated => flag("truncated", "it reached max_cycles"),

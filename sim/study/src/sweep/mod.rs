@@ -15,13 +15,15 @@ use swarmsim_machine::Config;
 use toml::Value;
 
 pub use axis::Setup;
-pub use comparison::Comparison;
+pub(crate) use comparison::complete;
+pub use comparison::{Comparison, Flag};
 pub use file::Workload;
+pub(crate) use file::plain_text;
 
 use crate::engine::{self, Build, Conditions, Engine, Event, Job, Place, Program};
 use crate::table::{self, Table, column};
 use axis::{Axis, CONFIG};
-use file::{SweepFile, by_dotted_key, plain_text};
+use file::{SweepFile, by_dotted_key};
 use variables::Variables;
 
 /// Of workloads times points. A mistyped axis is refused before it fills the host's memory.
@@ -42,6 +44,8 @@ pub struct Sweep {
     /// The file as written.
     pub text: String,
     pub workloads: Vec<Workload>,
+    /// By workload, flags for its program but not for its serial baseline, which they might slow.
+    pub tuned_flags: HashMap<String, Vec<String>>,
     folder: PathBuf,
     config: String,
     settings: Vec<(String, Value)>,
@@ -118,6 +122,7 @@ impl Sweep {
         Ok(Self {
             text,
             workloads: choose_workloads(file.workloads, &overrides.workloads)?,
+            tuned_flags: HashMap::new(),
             folder,
             config: file.config.unwrap_or_else(default_preset),
             settings: by_dotted_key(file.set),
@@ -255,14 +260,21 @@ impl Sweep {
             };
             texts.iter().map(existing).collect()
         };
-        let build = |sources: Vec<PathBuf>, last_flag: Option<&str>| -> Result<Program> {
-            let flags =
-                workload.cflags.iter().chain(&setup.flags).map(String::as_str).chain(last_flag);
-            let flags = flags.map(|flag| setup.variables.for_host(flag)).try_collect()?;
-            Ok(Program::Source(Build { folder: self.folder.clone(), sources, flags }))
+        let build = |sources: Vec<PathBuf>, last_flags: &[String]| -> Result<Program> {
+            let flags = workload.cflags.iter().chain(&setup.flags);
+            let mut flags: Vec<_> =
+                flags.map(|flag| setup.variables.for_host(flag)).try_collect()?;
+            flags.extend_from_slice(last_flags);
+            Ok(Program::Source(Build {
+                folder: self.folder.clone(),
+                sources,
+                flags,
+                link_flags: None,
+            }))
         };
+        let tuned_flags = self.tuned_flags.get(&workload.name).map_or(&[][..], Vec::as_slice);
         let program = match (&workload.source, &workload.input) {
-            (Some(sources), None) => build(paths(sources.as_slice())?, None)?,
+            (Some(sources), None) => build(paths(sources.as_slice())?, tuned_flags)?,
             (None, Some(input)) => {
                 Program::File(self.folder.join(&paths(std::slice::from_ref(input))?[0]))
             }
@@ -274,7 +286,7 @@ impl Sweep {
                 (Some(_), [file]) if !engine::is_source(file) => {
                     Ok(Program::File(self.folder.join(file)))
                 }
-                _ => build(files, Some("-fno-t4")),
+                _ => build(files, &["-fno-t4".to_owned()]),
             }
         });
         Ok((program, serial.transpose()?))
@@ -301,6 +313,7 @@ impl Sweep {
             max_cycles: self.max_cycles,
             skip: workload.skip,
             measure: workload.measure,
+            profile: false,
         };
         let mut mounts = setup.variables.folders.clone();
         mounts.retain(|_, folder| folder.is_dir());

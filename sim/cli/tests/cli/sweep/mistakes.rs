@@ -54,6 +54,7 @@ fn the_bundled_sweep_files_are_sound() {
         ("overhead", ""),
         ("sequential", ""),
         ("traces", ""),
+        ("tuning", ""),
         ("roads", "--var data=."),
     ] {
         let mut command = folder.command(&format!("sweep --dry-run {options}"));

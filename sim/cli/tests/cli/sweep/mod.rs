@@ -8,6 +8,7 @@ mod private_files;
 mod slurm;
 mod speedups;
 mod store;
+mod tuning;
 
 use std::path::Path;
 use std::time::{Duration, Instant};

@@ -64,6 +64,8 @@ struct Found {
 
 impl Overlay {
     pub fn new(root: PathBuf, working_directory: &Path) -> Self {
+        // If this fails, whoever started the run will miss the journal, and say so.
+        let _ = File::create(root.join(JOURNAL));
         let mut overlay = Self {
             tree: root.join(TREE),
             root,
@@ -222,8 +224,7 @@ impl Overlay {
         if !self.journalled.insert((kind, name.to_owned())) {
             return Ok(());
         }
-        let mut journal =
-            OpenOptions::new().append(true).create(true).open(self.root.join(JOURNAL))?;
+        let mut journal = OpenOptions::new().append(true).open(self.root.join(JOURNAL))?;
         journal.write_all(&[&[kind], name.as_os_str().as_bytes(), &[0]].concat())
     }
 }
