@@ -116,8 +116,20 @@ fn command(
     Ok(command)
 }
 
+/// Cargo cannot name a binary `t4c++`, so `cargo install` leaves only `t4cxx`. The first run of
+/// either driver adds the link, if it may write there.
+fn link_cxx_driver() -> io::Result<()> {
+    let cxx = std::env::current_exe()?.with_file_name("t4cxx");
+    if cxx.is_file() {
+        std::os::unix::fs::symlink("t4cxx", cxx.with_file_name(Language::Cxx.driver()))?;
+    }
+    Ok(())
+}
+
 /// The whole of both binaries.
 pub fn main(language: Language) -> ExitCode {
+    // It fails if the link is there already, or the folder is not the user's.
+    _ = link_cxx_driver();
     match run(language, std::env::args_os().skip(1)) {
         Ok(status) => ExitCode::from(status.code().map_or(1, |code| code as u8)),
         Err(error) => {

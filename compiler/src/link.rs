@@ -6,8 +6,13 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
+use object::LittleEndian;
+use object::read::elf::{ElfFile64, SectionHeader};
+use swarmsim_abi::note;
+
 use crate::objects::{READ_BITCODE, is_bitcode};
 use crate::options::Flags;
+use crate::report::Obstacle;
 use crate::{Error, clang, whole_program};
 
 /// These may leave a task, so `runtime/tasks.c` stands in for them.
@@ -36,15 +41,38 @@ pub fn program(mut clang: Command, flags: &Flags) -> Result<ExitStatus, Error> {
         }
     }
     // If no input holds bitcode, lld writes none.
-    if is_bitcode(&merged) {
-        let bitcode = fs::read(&merged).map_err(|source| Error::File { path: merged, source })?;
-        let object = folder.path().join("program.o");
-        if whole_program::compile(&bitcode, flags, &object)? {
-            linker.extend(JUMPS.map(|name| format!("--wrap={name}").into()));
-        }
-        substitute(&mut linker, &object);
+    if !is_bitcode(&merged) {
+        return run(&linker);
     }
-    run(&linker)
+    let bitcode = fs::read(&merged).map_err(|source| Error::File { path: merged, source })?;
+    let object = folder.path().join("program.o");
+    substitute(&mut linker, &object);
+    let link = |known: Option<Obstacle>| {
+        let compiled = whole_program::compile(&bitcode, flags, known, &object)?;
+        let wraps = JUMPS.map(|name| OsString::from(format!("--wrap={name}")));
+        let status =
+            run(&[&linker[..], if compiled.is_parallel() { &wraps[..] } else { &[] }].concat())?;
+        Ok::<_, Error>((compiled, status))
+    };
+    let (mut compiled, mut status) = link(None)?;
+    // Only the finished link shows which native objects, and members of archives, it took.
+    let output = linker.windows(2).rfind(|pair| pair[0] == "-o").map(|pair| Path::new(&pair[1]));
+    if status.success() && compiled.is_parallel() && output.is_some_and(runs_tasks) {
+        (compiled, status) = link(Some(Obstacle::RunsTasks))?;
+    }
+    compiled.write_reports()?;
+    Ok(status)
+}
+
+/// Whether a program has the note that a call of `swarm_run` leaves.
+fn runs_tasks(program: &Path) -> bool {
+    let bytes = if program.is_file() { fs::read(program).unwrap_or_default() } else { Vec::new() };
+    let Ok(file) = ElfFile64::<LittleEndian>::parse(&bytes[..]) else { return false };
+    let lists =
+        file.elf_section_table().iter().filter_map(|it| it.notes(LittleEndian, &bytes[..]).ok()?);
+    lists.flatten().map_while(Result::ok).any(|it| {
+        it.name() == note::OWNER.as_bytes() && it.n_type(LittleEndian).0 == note::RUNS_TASKS
+    })
 }
 
 /// Puts `object` in the place of the bitcode: after the start-up files, and before any library that

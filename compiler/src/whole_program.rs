@@ -9,7 +9,7 @@ use std::path::Path;
 use crate::error::write_file;
 use crate::llvm::OwnedModule;
 use crate::options::{Flags, Options, Stage};
-use crate::report::Report;
+use crate::report::{Obstacle, Report};
 use crate::{Error, Language, clang, passes};
 
 /// The pieces have been optimised already, and there are several times as many as before, so they
@@ -48,12 +48,33 @@ fn optimise(
     Ok(())
 }
 
-/// Writes a native `object`, and returns whether the program in it has been parallelised.
-pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Error> {
+#[derive(Debug)]
+pub struct Compiled {
+    options: Options,
+    report: Report,
+}
+
+impl Compiled {
+    pub fn is_parallel(&self) -> bool {
+        self.report.obstacle.is_none()
+    }
+
+    pub fn write_reports(self) -> Result<(), Error> {
+        self.report.write(&self.options)
+    }
+}
+
+/// Writes a native `object`. The linker may have found an obstacle that is `known` only to it.
+pub fn compile(
+    bitcode: &[u8],
+    flags: &Flags,
+    known: Option<Obstacle>,
+    object: &Path,
+) -> Result<Compiled, Error> {
     let written = parse(bitcode)?;
     let options = Options::of(written.0, flags)?;
     let mut report = Report::default();
-    report.obstacle = passes::obstacle(written.0, &options);
+    report.obstacle = known.or_else(|| passes::obstacle(written.0, &options));
     let is_parallel = report.obstacle.is_none();
     passes::prepare(written.0, &options, is_parallel);
 
@@ -73,7 +94,6 @@ pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Err
     options.ir.iter().try_for_each(|path| write_file(path, module.text()))?;
     let first_lines = |text: String| text.lines().take(8).collect::<Vec<_>>().join("\n");
     module.verify().map_err(|text| Error::Internal(first_lines(text)))?;
-    report.write(&options)?;
     let mut flags = flags_for(Stage::CodeGeneration);
     if is_parallel && options.level > 0 {
         let [first, last] = AFTER_TASKS;
@@ -82,5 +102,5 @@ pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Err
         flags.extend(["-Xclang", "-disable-llvm-passes"].map(String::from));
     }
     optimise(&module.bitcode(), &options, &flags, object)?;
-    Ok(is_parallel)
+    Ok(Compiled { options, report })
 }

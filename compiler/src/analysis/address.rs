@@ -11,6 +11,8 @@ pub struct Offset {
     pub bytes: i64,
     /// Variable indices, each with its element's size.
     pub terms: Vec<(Value, i64)>,
+    /// The size of the array that the last of them indexes, if its type says.
+    pub array_bytes: Option<u64>,
 }
 
 pub fn offset(address: Value) -> Option<Offset> {
@@ -26,11 +28,16 @@ pub fn offset(address: Value) -> Option<Offset> {
             inside = inside.element(field);
             continue;
         }
+        let array = inside;
         inside = inside.element(0);
         let size = module.size_of(inside) as i64;
         match index.as_integer() {
             Some(index) => offset.bytes = offset.bytes.wrapping_add(index.wrapping_mul(size)),
-            None => offset.terms.push((index, size)),
+            None => {
+                offset.terms.push((index, size));
+                // Arrays of no or one element end structures that are allocated longer.
+                offset.array_bytes = Some(module.size_of(array)).filter(|&it| it > size as u64);
+            }
         }
     }
     Some(offset)
@@ -88,7 +95,10 @@ impl Linear {
             self.constant = self.constant.wrapping_add(constant.wrapping_mul(times));
             return Some(());
         } else if !of.defines(value) || value.is_phi() && value.parent() == of.header {
-            self.terms.push((value, times));
+            // LLVM hoists the constant part of `p[i + 3]` out of the loop.
+            let (base, bytes) = base_and_offset(value);
+            self.constant = self.constant.wrapping_add(bytes.wrapping_mul(times));
+            self.terms.push((base, times));
             return Some(());
         }
         let number = |index| value.operand(index).as_integer();
@@ -101,7 +111,7 @@ impl Linear {
             LLVMShl => vec![(value.operand(0), 1 << (number(1)? & 31))],
             LLVMSExt | LLVMZExt | LLVMTrunc => vec![(value.operand(0), 1)],
             LLVMGetElementPtr => {
-                let Offset { bytes, terms } = offset(value)?;
+                let Offset { bytes, terms, .. } = offset(value)?;
                 self.constant = self.constant.wrapping_add(bytes.wrapping_mul(times));
                 [vec![(value.operand(0), 1)], terms].concat()
             }
@@ -111,6 +121,13 @@ impl Linear {
         parts
             .into_iter()
             .try_for_each(|(part, by)| self.add(part, times.checked_mul(by)?, of, depth))
+    }
+
+    /// For comparing sums. The order differs from run to run, so nothing else may depend on it.
+    pub fn sorted_terms(&self) -> Vec<(Value, i64)> {
+        let mut terms = self.terms.clone();
+        terms.sort_unstable();
+        terms
     }
 
     /// How far it moves in each iteration.

@@ -7,6 +7,7 @@ pub mod conflicts;
 pub mod effects;
 pub mod induction;
 pub mod lifetime;
+pub mod likelihood;
 pub mod plan;
 pub mod slice;
 pub mod summary;

@@ -4,10 +4,11 @@ use indexmap::IndexSet;
 
 use super::carried::{Carried, Reduction, occasional_changes};
 use super::cfg::{Cfg, Loop};
-use super::conflicts;
+use super::conflicts::Suspect;
 use super::effects::{TASK_BEGIN, calls};
 use super::induction::{Count, Induction, exit_of};
 use super::lifetime::Lifetime;
+use super::likelihood::{Likelihood, USUAL};
 use super::slice::Slice;
 use super::summary::{Summaries, Worth};
 use super::timing::{UNTIMED, is_marker};
@@ -23,6 +24,10 @@ const GUESSED_ITERATIONS: u64 = 8;
 
 /// Tags a call that must be made from the main thread.
 pub const STAYS_ON_MAIN_THREAD: &str = "t4.main-thread";
+
+/// Tags a function that the main thread calls from a serial loop, and so perhaps very often. It
+/// opens parallel regions only for loops whose iterations are independent, and then only long ones.
+pub const CAUTIOUS: &str = "t4.cautious";
 
 #[derive(Debug)]
 pub enum Form {
@@ -61,6 +66,13 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Whether it stays serial for its own sake, though it holds parallel work. Only the main thread
+    /// can run such a loop and spawn that work.
+    pub fn is_driver(&self) -> bool {
+        use Obstacle::{Carried, RealSum, SharedWrite};
+        self.has_tasks && matches!(self.plan, Err(Carried | RealSum | SharedWrite))
+    }
+
     pub fn cost(&self) -> u64 {
         self.iteration_cost.saturating_mul(self.iterations.unwrap_or(GUESSED_ITERATIONS))
     }
@@ -92,15 +104,40 @@ pub fn judge_loops(cfg: &Cfg, summaries: &Summaries, options: &Options) -> Vec<V
         let iteration_cost = inner().map(Verdict::cost).fold(own_cost, u64::saturating_add);
         let count = of.is_simplified().then(|| Count::of(index, cfg)).flatten();
         let iterations = count.and_then(|count| count.estimate(of));
-        let worth = of.instructions().map(|call| summaries.worth(call)).max().unwrap_or_default();
-        let is_nested = worth == Worth::Parallel || inner().any(|verdict| verdict.has_tasks);
+        let has_parallel_call = of.instructions().any(|at| summaries.worth(at) == Worth::Parallel);
 
-        let judge = Judge { of, cfg, summaries, options, iteration_cost, is_nested };
-        let plan = judge.find_obstacle(iterations).map_or_else(|| judge.plan(count, worth), Err);
+        let judge = Judge { index, of, cfg, summaries, options, iteration_cost, iterations };
+        let is_nested = has_parallel_call || inner().any(|verdict| verdict.has_tasks);
+        let plan = match judge.find_obstacle(is_nested) {
+            Some(obstacle) => Err(obstacle),
+            None => judge.plan(count, &verdicts, is_nested),
+        };
         let has_tasks = plan.is_ok() || is_nested && !is_annotated_serial(of, options);
         verdicts.push(Verdict { iteration_cost, iterations, plan, has_tasks });
     }
     verdicts
+}
+
+/// What the loops around a block make of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    Plain,
+    /// It is part of an iteration that becomes a task.
+    Tasks,
+    /// It is in a serial loop that [drives](Verdict::is_driver) parallel work.
+    Driver,
+}
+
+pub fn setting(block: Block, cfg: &Cfg, verdicts: &[Verdict]) -> Setting {
+    let around = std::iter::successors(cfg.loop_of(block), |&index| cfg.loops[index].parent);
+    let mut around = around.map(|index| &verdicts[index]);
+    if around.clone().any(|verdict| verdict.plan.is_ok()) {
+        Setting::Tasks
+    } else if around.any(Verdict::is_driver) {
+        Setting::Driver
+    } else {
+        Setting::Plain
+    }
 }
 
 fn dead_ends(of: &Loop, count: Option<Count>) -> IndexSet<Block> {
@@ -132,17 +169,18 @@ pub fn needs_its_frame(instruction: Value) -> bool {
 }
 
 struct Judge<'a> {
+    index: usize,
     of: &'a Loop,
     cfg: &'a Cfg,
     summaries: &'a Summaries,
     options: &'a Options,
     iteration_cost: u64,
-    is_nested: bool,
+    iterations: Option<u64>,
 }
 
 impl Judge<'_> {
-    fn find_obstacle(&self, iterations: Option<u64>) -> Option<Obstacle> {
-        let Self { of, options, .. } = *self;
+    fn find_obstacle(&self, is_nested: bool) -> Option<Obstacle> {
+        let Self { of, options, iterations, .. } = *self;
         let work = iterations.map(|count| count.saturating_mul(self.iteration_cost));
         if is_annotated_serial(of, options) {
             Some(Obstacle::Annotated)
@@ -160,8 +198,7 @@ impl Judge<'_> {
             Some(Obstacle::Irreducible)
         } else if of.instructions().any(needs_its_frame) {
             Some(Obstacle::NeedsFrame)
-        } else if !self.is_nested && work.is_some_and(|work| work < options.limit(Limit::LoopWork))
-        {
+        } else if !is_nested && work.is_some_and(|work| work < options.limit(Limit::LoopWork)) {
             Some(Obstacle::TooSmall)
         } else {
             None
@@ -215,15 +252,67 @@ impl Judge<'_> {
         }
     }
 
-    fn plan(&self, count: Option<Count>, worth: Worth) -> Result<Plan, Obstacle> {
-        let Self { of, options, is_nested, .. } = *self;
+    /// Whether most iterations spawn something, which would make it worth chaining them.
+    fn usually_spawns(&self, suspect: &Suspect, verdicts: &[Verdict]) -> bool {
+        let Self { of, cfg, summaries, .. } = *self;
+        let is_site = |&call: &Value| match summaries.worth(call) {
+            Worth::Nothing => false,
+            Worth::Large => !suspect.has_state(call),
+            Worth::Parallel => !summaries.is_driver(call),
+        };
+        let direct = of.blocks.iter().filter(|&&block| cfg.loop_of(block) == Some(self.index));
+        let calls = direct.flat_map(|block| block.instructions()).filter(is_site);
+        // A loop of short iterations that may leave at any of them is mostly a search, and soon over.
+        let is_long = |child: usize| {
+            let Verdict { plan, iteration_cost, .. } = &verdicts[child];
+            plan.as_ref().is_ok_and(|plan| {
+                matches!(plan.form, Form::Tree(_))
+                    && cfg.loops[child].exits().difference(&plan.dead_ends).count() == 1
+                    || plan.is_nested
+                    || *iteration_cost >= self.options.limit(Limit::ChainWork)
+            })
+        };
+        let loops = of.children.iter().filter(|&&child| is_long(child));
+        let mut sites = calls.map(Value::parent).chain(loops.map(|&child| cfg.loops[child].header));
+        sites.any(|block| suspect.likelihood.at(block) >= USUAL)
+    }
+
+    /// Whether it holds a driver, whose parallel work would be lost inside a task.
+    fn holds_driver(&self, verdicts: &[Verdict]) -> bool {
+        let is_driven = |at: Value| {
+            self.cfg.loop_of(at.parent()) == Some(self.index) && self.summaries.is_driver(at)
+        };
+        self.of.children.iter().any(|&child| verdicts[child].is_driver())
+            || self.of.instructions().any(is_driven)
+    }
+
+    fn plan(
+        &self,
+        count: Option<Count>,
+        verdicts: &[Verdict],
+        is_nested: bool,
+    ) -> Result<Plan, Obstacle> {
+        let Self { of, cfg, summaries, options, iteration_cost, iterations, .. } = *self;
         let dead_ends = dead_ends(of, count);
-        let private = self.private_variables(&dead_ends);
-        let has_sites = is_nested || worth > Worth::Nothing || options.split_all;
+        let (private, likelihood) = (self.private_variables(&dead_ends), &Likelihood::of(of, cfg));
+        let suspect = Suspect {
+            of,
+            cfg,
+            likelihood,
+            summaries,
+            private: &private,
+            iteration_cost,
+            iterations,
+        };
         let has_chosen_tasks = of.instructions().any(|at| calls(at, TASK_BEGIN));
         let is_forced = options.split_all || has_chosen_tasks;
-        let conflicts = !is_forced && conflicts::are_likely(of, self.cfg, &private, self.summaries);
-        if conflicts && !has_sites {
+        let has_sites = is_forced || self.usually_spawns(&suspect, verdicts);
+        let may_chain = is_forced
+            || has_sites
+                && !self.holds_driver(verdicts)
+                && of.header.function().tag(CAUTIOUS).is_none();
+        let mut conflicts = !is_forced && suspect.is_likely_to_conflict();
+        if conflicts && !may_chain {
             return Err(Obstacle::SharedWrite);
         }
         let phis = of.header.phis().into_iter();
@@ -231,6 +320,8 @@ impl Judge<'_> {
             phis.map(|phi| (phi, self.classify(phi, &dead_ends, has_sites))).collect();
         find_repeatable(&mut carried, &private, of);
         let is_chained = carried.iter().any(|(_, kind)| matches!(kind, Carried::Chained));
+        // Without a counter or a cursor, only what one iteration changes tells the next what to do.
+        conflicts |= !is_forced && passed_on(&carried).is_empty();
         let is_real_sum = |(phi, _): &(Value, Carried)| {
             phi.users().iter().any(|user| user.is(LLVMFAdd) || user.calls_intrinsic("fmuladd"))
         };
@@ -247,11 +338,13 @@ impl Judge<'_> {
             Form::Progressive
         } else if !conflicts && let Some(form) = self.spawner_chain(&carried, &private) {
             let is_busy = self.iteration_cost >= options.limit(Limit::ChainWork);
-            if is_chained && !has_sites && !is_busy {
+            // A cell that may change often would abort all the steps that have run ahead.
+            let has_cells = carried.iter().any(|(_, kind)| matches!(kind, Carried::Cell));
+            if is_chained && !has_sites && (!is_busy || has_cells) {
                 return Err(obstacle);
             }
             form
-        } else if has_sites {
+        } else if may_chain {
             for (_, kind) in &mut carried {
                 if matches!(kind, Carried::Cell) {
                     *kind = Carried::Chained;

@@ -6,8 +6,9 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::address::{always_stored_address, constant_offset};
 use super::cfg::Cfg;
+use super::conflicts::{anchor, find_sweep, is_update};
 use super::effects::{TASK_BEGIN, calls, is_copy_or_fill, is_lifetime_marker};
-use super::plan::{Verdict, direct_cost, judge_loops};
+use super::plan::{Setting, Verdict, direct_cost, judge_loops, setting};
 use super::timing::is_marker;
 use crate::llvm::{Function, Module, Opcode::*, Type, Value};
 use crate::options::{Limit, Options, Technique};
@@ -46,6 +47,9 @@ pub struct Summary {
     pub framed: Option<Obstacle>,
     /// Whether it is better called from the main thread, for its own sake or a callee's.
     pub prefers_main_thread: bool,
+    /// Whether it, or a callee, has a serial loop around parallel work. It too is better called from
+    /// the main thread, but not at the price of a parallel loop around it.
+    pub is_driver: bool,
     /// The cycle of calls that it is on, if any.
     pub recursion: Option<usize>,
     /// About how many calls on that cycle each call makes.
@@ -54,7 +58,11 @@ pub struct Summary {
     pub merges: bool,
     /// The address, in terms of its parameters, that its task is placed by.
     pub hint: Option<Value>,
+    /// See [`find_sweep`].
+    pub sweep: Option<(usize, u64)>,
     writes_shared_state: bool,
+    /// A bit for each parameter that leads to a place which it keeps writing.
+    rewritten: u64,
 }
 
 #[derive(Debug, Default)]
@@ -192,23 +200,53 @@ impl Summaries {
             Worth::Nothing
         };
 
-        let returns: Vec<_> = cfg.order.iter().filter(|it| it.terminator().is(LLVMRet)).collect();
-        let writes_shared_state = instructions().any(|at| {
-            (at.is(LLVMStore) && !at.operand(1).is_local() || self.writes_shared_state(at))
-                && returns.iter().all(|&&end| cfg.dominates(at.parent(), end))
-        });
+        let is_driver = worth == Worth::Parallel
+            && branching <= 1
+            && cfg.order.iter().any(|&block| match setting(block, &cfg, &verdicts) {
+                Setting::Plain => block.instructions().into_iter().any(|at| self.is_driver(at)),
+                setting => setting == Setting::Driver,
+            });
+        let (writes_shared_state, rewritten) = self.find_state(function, &cfg);
         Summary {
             cost,
             worth,
             fixed,
             framed: why_framed(function, &cfg),
             prefers_main_thread: false,
+            is_driver,
             recursion,
             branching,
             merges,
             hint: always_stored_address(function, &cfg),
+            sweep: find_sweep(function, &cfg),
             writes_shared_state,
+            rewritten,
         }
+    }
+
+    /// Whether every call of a function writes a global, and through which parameters it writes.
+    fn find_state(&self, function: Function, cfg: &Cfg) -> (bool, u64) {
+        let returns: Vec<_> = cfg.order.iter().filter(|it| it.terminator().is(LLVMRet)).collect();
+        let (parameters, mut is_global, mut rewritten) = (function.parameters(), false, 0);
+        for &block in &cfg.order {
+            let is_certain = returns.iter().all(|&&end| cfg.dominates(block, end));
+            for at in block.instructions() {
+                let mut places: Vec<Value> = Vec::new();
+                if at.is(LLVMStore) && (is_certain || is_update(at) && cfg.loop_of(block).is_some())
+                {
+                    places.push(at.operand(1));
+                } else if is_certain {
+                    is_global |= self.writes_shared_state(at);
+                    places.extend(self.rewritten_arguments(at));
+                }
+                for anchor in places.into_iter().map(|place| anchor(place, |_| false)) {
+                    is_global |= !anchor.is_local();
+                    let position = parameters.iter().take(64).position(|&it| it == anchor);
+                    rewritten |= position.map_or(0, |position| 1 << position);
+                }
+            }
+        }
+        (is_global, rewritten)
     }
 
     /// Passes on, through cycles and function pointers, what makes a caller like its callee.
@@ -320,6 +358,17 @@ impl Summaries {
         } else {
             self.of_callee(instruction).map_or(LIBRARY_CALL_COST, |it| it.cost.saturating_add(4))
         }
+    }
+
+    pub fn is_driver(&self, call: Value) -> bool {
+        self.of_callee(call).is_some_and(|summary| summary.is_driver)
+    }
+
+    /// The arguments of a call that lead to places which it keeps writing.
+    pub fn rewritten_arguments(&self, call: Value) -> impl Iterator<Item = Value> {
+        let bits = self.of_callee(call).map_or(0, |summary| summary.rewritten);
+        let arguments = if bits == 0 { Vec::new() } else { call.arguments() };
+        (0..64).zip(arguments).filter(move |(bit, _)| bits >> bit & 1 != 0).map(|it| it.1)
     }
 
     /// Whether a call always writes a global, or hidden state such as a stream's or `rand`'s.

@@ -9,7 +9,7 @@ use llvm_sys::{LLVMAttributeFunctionIndex, LLVMFastMathAllowReassoc};
 use super::function::{attribute_kind, enum_attribute, string_attribute};
 use super::{Block, Function, Opcode, Predicate, Type, list, text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct Value(pub(super) LLVMValueRef);
 

@@ -16,6 +16,9 @@ use crate::llvm::{Block, Builder, Function, Module, Opcode::*, Predicate, Type, 
 /// Tags a call that must not become a site. The tag survives the rewriting.
 pub const KEPT_SERIAL: &str = "t4.kept-serial";
 
+/// Tags a call that the main thread makes with what the loops around it are. It survives too.
+pub const SETTING: &str = "t4.setting";
+
 const PENDING: &str = "__t4_exception";
 const RETHROW: &str = "__t4_rethrow";
 const PERSONALITY: &str = "__gxx_personality_v0";
@@ -171,7 +174,9 @@ fn lower_invoke(invoke: Value, is_guarded: bool) -> (Value, bool) {
     let is_guarded = can_be_guarded(invoke) && (is_guarded || !unwind.start().clauses().is_empty());
     let call = builder.call_value(invoke.called_type(), invoke.called(), &invoke.arguments());
     call.copy_convention(invoke);
-    invoke.tag(KEPT_SERIAL).into_iter().for_each(|tag| call.set_tag(KEPT_SERIAL, &tag));
+    for key in [KEPT_SERIAL, SETTING] {
+        invoke.tag(key).into_iter().for_each(|tag| call.set_tag(key, &tag));
+    }
     edit::replace_call(invoke, call);
     builder.move_to(block);
     if is_guarded {

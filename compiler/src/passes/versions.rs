@@ -3,20 +3,25 @@
 use hashbrown::HashMap;
 use indexmap::IndexMap;
 
-use super::exceptions::{self, Exceptions, KEPT_SERIAL};
+use super::exceptions::{self, Exceptions, KEPT_SERIAL, SETTING};
 use super::sites::{self, Placement, Target, task_signature};
 use super::{Home, Program, dynamic_stack, frame, iteration_variables};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::effects::is_pure;
-use crate::analysis::plan::{STAYS_ON_MAIN_THREAD, is_annotated_serial};
+use crate::analysis::plan::{
+    CAUTIOUS, STAYS_ON_MAIN_THREAD, Setting, is_annotated_serial, judge_loops, setting,
+};
 use crate::analysis::summary::{Summaries, Summary, Worth};
 use crate::analysis::timing::{UNTIMED, untimed_instructions};
 use crate::edit::{self, Copy};
 use crate::llvm::{Builder, Function, Module, Opcode::*, Predicate, Type, Value};
 use crate::options::{Limit, Technique};
+use crate::report::Remark;
 
 /// Tags a function whose caller waits for it, and which must therefore wait for its loops.
 pub const JOINS_LOOPS: &str = "t4.joins-loops";
+
+const IN_DRIVER: &str = "driver";
 
 /// This much work after a call is worth running beside it.
 const LOOKAHEAD: usize = 64;
@@ -39,6 +44,8 @@ struct Version {
     home: Home,
     /// Whether a caller might catch its exceptions.
     is_guarded: bool,
+    /// See [`CAUTIOUS`].
+    is_cautious: bool,
 }
 
 struct Versions<'a, 'b> {
@@ -58,6 +65,8 @@ struct Caller {
     summary: Summary,
     /// How many more tasks its recursion may make.
     budget: Option<Value>,
+    /// Of the call in hand.
+    setting: Setting,
 }
 
 /// Writes a call, and returns what it does.
@@ -109,8 +118,10 @@ pub fn create(program: &mut Program) -> Vec<(Function, Home)> {
 
     let (copies, exceptions, stand_ins) = Default::default();
     let mut versions = Versions { program, copies, exceptions, main: original, untimed, stand_ins };
-    let version = Version { original, home: Home::MainThread, is_guarded: false };
-    versions.redirect(Caller { version, summary, budget: None }, call, false);
+    let version =
+        Version { original, home: Home::MainThread, is_guarded: false, is_cautious: false };
+    let caller = Caller { version, summary, budget: None, setting: Setting::Plain };
+    versions.redirect(caller, call, false);
     let mut all = vec![(main, Home::MainThread)];
     while let Some((&version, &copy)) = versions.copies.get_index(all.len() - 1) {
         versions.fill(version, copy);
@@ -148,7 +159,7 @@ impl Versions<'_, '_> {
     }
 
     fn fill(&mut self, version: Version, function: Function) {
-        let (Version { original, home, is_guarded }, summary) =
+        let (Version { original, home, is_guarded, is_cautious }, summary) =
             (version, self.summary(version.original));
         let (result, in_tasks) = (original.signature().result(), home == Home::Tasks);
         let (old, new) = (original.parameters(), function.parameters());
@@ -159,6 +170,9 @@ impl Versions<'_, '_> {
             && (summary.worth < Worth::Parallel || summary.fixed.or(summary.framed).is_some());
         if summary.merges {
             function.set_tag(JOINS_LOOPS, "");
+        }
+        if is_cautious {
+            function.set_tag(CAUTIOUS, "");
         }
         let mut serial = Vec::new();
         if is_leaf {
@@ -173,6 +187,9 @@ impl Versions<'_, '_> {
                     instruction.mark(UNTIMED);
                     serial.push(instruction);
                 }
+            }
+            if !in_tasks {
+                self.tag_settings(function);
             }
             if let Some(budget) = budget {
                 edit::insert_before(edit::after_variables(function), |builder| {
@@ -190,7 +207,12 @@ impl Versions<'_, '_> {
         }
 
         for (call, is_guarded) in self.exceptions.lower(function, result, is_guarded) {
-            self.rewrite_call(Caller { version, summary, budget }, call, is_guarded);
+            let setting = match call.tag(SETTING).as_deref() {
+                Some(IN_DRIVER) => Setting::Driver,
+                Some(_) => Setting::Plain,
+                None => Setting::Tasks,
+            };
+            self.rewrite_call(Caller { version, summary, budget, setting }, call, is_guarded);
         }
         edit::remove_dead_code(function);
         if self.program.options.uses(Technique::Privatize) {
@@ -208,6 +230,26 @@ impl Versions<'_, '_> {
                     });
                 }
                 edit::reopen(ret.parent()).ret_zero();
+            }
+        }
+    }
+
+    /// Also explains the drivers, which will look different once they call copies.
+    fn tag_settings(&mut self, function: Function) {
+        let cfg = Cfg::new(function);
+        let verdicts = judge_loops(&cfg, &self.program.summaries, self.program.options);
+        for (of, verdict) in cfg.loops.iter().zip(&verdicts).filter(|it| it.1.is_driver()) {
+            if let (Err(obstacle), Setting::Driver) =
+                (&verdict.plan, setting(of.header, &cfg, &verdicts))
+            {
+                self.program.report.add(Remark::on_loop(of).with_obstacle(*obstacle));
+            }
+        }
+        for call in cfg.order.iter().flat_map(|it| it.instructions()).filter(|at| at.is_call()) {
+            match setting(call.parent(), &cfg, &verdicts) {
+                Setting::Plain => call.set_tag(SETTING, "plain"),
+                Setting::Driver => call.set_tag(SETTING, IN_DRIVER),
+                Setting::Tasks => {}
             }
         }
     }
@@ -239,8 +281,15 @@ impl Versions<'_, '_> {
             return self.keep_serial(call, is_guarded);
         };
         let on_main_thread = caller.version.home == Home::MainThread;
-        if on_main_thread && summary.prefers_main_thread {
-            let copy = self.copy_of(Version { original, home: Home::MainThread, is_guarded });
+        let is_cautious = caller.version.is_cautious || caller.setting == Setting::Driver;
+        // A region for each call would cost more than a callee with short loops could gain.
+        let is_better_here = caller.setting != Setting::Tasks
+            && summaries.worth(call) == Worth::Parallel
+            && (summary.is_driver || is_cautious && summary.branching <= 1)
+            && !original.signature().is_variadic();
+        if on_main_thread && (summary.prefers_main_thread || is_better_here) {
+            let home = Home::MainThread;
+            let copy = self.copy_of(Version { original, home, is_guarded, is_cautious });
             let new = Builder::before(call).call(copy, &call.arguments());
             new.set_tag(STAYS_ON_MAIN_THREAD, "");
             self.program.remark_on_call(new, original, "main thread");
@@ -269,7 +318,8 @@ impl Versions<'_, '_> {
         if is_guarded || budget.is_some() {
             site = self.call_stand_in(site, is_guarded, budget);
         }
-        let copy = self.copy_of(Version { original, home: Home::Tasks, is_guarded });
+        let copy =
+            self.copy_of(Version { original, home: Home::Tasks, is_guarded, is_cautious: false });
         let placement =
             summary.hint.map_or(Placement::Anywhere, |it| Placement::Address(it, original));
         let is_joined = caller.summary.merges

@@ -139,3 +139,35 @@ fn misuse_is_a_compile_time_error() {
     assert_contains(&errors, "at_most_five_arguments");
     assert_contains(&errors, "does not provide <swarm/cps.h>");
 }
+
+#[test]
+fn an_installed_driver_gives_the_cxx_one_its_name() {
+    let folder = project();
+    succeeds(Command::new("cp").arg(t4cc()).arg(t4cc().with_file_name("t4cxx")).arg(folder.path()));
+    succeeds(&mut command(folder.path().join("t4cc"), &folder, "-c answer.c"));
+    succeeds(&mut command(folder.path().join("t4c++"), &folder, "main.cpp answer.o"));
+    assert_eq!(answer(&folder, "a.out"), "42");
+}
+
+#[test]
+fn a_native_object_that_runs_tasks_keeps_the_program_as_it_is() {
+    let folder = project();
+    let native = "#include <swarm.h>\nstatic void add(uint64_t ts, long* sum) { *sum += ts; }\n\
+                  void run(long* sum) { swarm_enqueue(add, 5, 0, 0, sum); swarm_run(); }\n";
+    let main = "#include <stdio.h>\nvoid run(long*);\nlong a[5000];\nint main(void) {\n\
+                for (int i = 0; i < 5000; i++) a[i] = i;\n\
+                for (int i = 0; i < 3; i++) RUN(&a[i]);\nprintf(\"%ld\", a[2] + a[35]); }\n";
+    fs::write(folder.path().join("native.c"), native).unwrap();
+    fs::write(folder.path().join("main.c"), main).unwrap();
+    succeeds(&mut command(t4cc(), &folder, "-fno-lto -c native.c"));
+    succeeds(&mut command("ar", &folder, "rcs libnative.a native.o"));
+    let build = |call: &str| {
+        let arguments = format!("-O2 -DRUN={call} -ft4-report=report main.c -L. -lnative");
+        succeeds(&mut command(t4cc(), &folder, &arguments));
+        fs::read_to_string(folder.path().join("report")).unwrap()
+    };
+    assert_eq!(build("run"), "nothing is parallelised: the program runs tasks of its own\n");
+    assert_eq!(answer(&folder, "a.out"), "42");
+    // A member that the link leaves out does not count.
+    assert_contains(&build("(void)"), "balanced tree");
+}

@@ -9,10 +9,14 @@ use swarmsim_machine::{Config, Cycle, Outcome, RunError, RunOptions, simulate_ob
 use crate::activity::Activity;
 use crate::blame::Blamer;
 use crate::execution::{Execution, Fate, Queues, Stretch};
+use crate::families::Families;
 use crate::hot_spots::HotSpots;
 use crate::names::Names;
 use crate::profile::Profile;
 use crate::timeline::{Timeline, TimelineRecorder, Window};
+
+/// t4cc leaves a symbol whose name is this, and then a fingerprint of the source.
+const SOURCE_SYMBOL: &str = "__t4_source_";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wanted {
@@ -44,6 +48,7 @@ pub fn explain<W: Workload>(
     let profiler = || Profiler {
         blamer: Blamer::new(config.cores, workload.layout(), workload.variables()),
         hot_spots: HotSpots::new(config.cores),
+        families: Families::default(),
         activity: Activity::new(config),
     };
     let mut explainer = Explainer {
@@ -59,10 +64,14 @@ pub fn explain<W: Workload>(
     let outcome = simulate_observed(config, &options, workload, &mut explainer)?;
 
     let (stats, mut names) = (&outcome.stats, Names::new(workload));
-    let profile = explainer.profiler.map(|Profiler { blamer, hot_spots, activity }| {
+    let profile = explainer.profiler.map(|Profiler { blamer, hot_spots, families, activity }| {
         let (intervals, tiles) = activity.finish(stats);
         let (blame, hot_spots) = (blamer.finish(&mut names), hot_spots.finish(&mut names));
-        Profile { cores: stats.cores, cycles: stats.cycles, blame, hot_spots, intervals, tiles }
+        let (cores, cycles) = (stats.cores, stats.cycles);
+        let families = families.finish(cycles, &mut names);
+        let mut variables = workload.variables().into_iter();
+        let source = variables.find_map(|it| Some(it.name.strip_prefix(SOURCE_SYMBOL)?.to_owned()));
+        Profile { cores, cycles, blame, hot_spots, families, source, intervals, tiles }
     });
     let timeline = explainer.timeline.map(|timeline| timeline.finish(stats.cycles, &mut names));
     Ok(Explanation { outcome, profile, timeline })
@@ -71,6 +80,7 @@ pub fn explain<W: Workload>(
 struct Profiler {
     blamer: Blamer,
     hot_spots: HotSpots,
+    families: Families,
     activity: Activity,
 }
 
@@ -112,6 +122,7 @@ impl Explainer {
             _ => None,
         };
         if let Some(profiler) = &mut self.profiler {
+            profiler.families.abort(task, cycles, culprit);
             profiler.blamer.abort(&victim, cause, cycles, culprit, aborter);
         }
         if let Some(timeline) = &mut self.timeline {
@@ -131,6 +142,13 @@ impl Explainer {
         };
         let start = execution.map_or(now - cycles, |execution| execution.start);
         let mut stretch = Stretch { core, start, end: now, cycles, fate, execution };
+        match (duty, &mut self.profiler) {
+            (Duty::Main, Some(profiler)) => profiler.families.skip_main_thread(cycles, now),
+            (Duty::Irrevocable { spilling, truncated: false }, Some(profiler)) => {
+                profiler.families.finish_irrevocable(core, cycles - spilling);
+            }
+            _ => {}
+        }
         match (duty, &mut self.profiler) {
             (Duty::Flush, Some(profiler)) => profiler.blamer.flush(core, cycles),
             (Duty::Irrevocable { spilling: spilling @ 1.., .. }, Some(profiler)) => {
@@ -174,6 +192,7 @@ impl Observer for Explainer {
     fn observe(&mut self, now: Cycle, observation: Observation<'_>) {
         if let Some(profiler) = &mut self.profiler {
             profiler.blamer.observe(&observation);
+            profiler.families.observe(now, &observation);
         }
         match observation {
             Observation::Started { core, task, time, function, .. } => {
@@ -222,6 +241,7 @@ impl Observer for Explainer {
             Detail::AbortEnded { task } => {
                 if let Some(profiler) = profiler {
                     profiler.blamer.end_abort(task);
+                    profiler.families.end_abort(task);
                 }
                 if let Some(timeline) = timeline {
                     timeline.end_abort(task);

@@ -13,6 +13,12 @@ pub struct Profile {
     pub blame: Vec<Blame>,
     /// Most cycles first.
     pub hot_spots: Vec<HotSpot>,
+    /// Most cycles first.
+    #[serde(default)]
+    pub families: Vec<Family>,
+    /// What t4cc knows the program's source by, if it parallelised the program.
+    #[serde(default)]
+    pub source: Option<String>,
     /// All but the last are equally long.
     pub intervals: Vec<Interval>,
     pub tiles: Vec<Load>,
@@ -109,6 +115,23 @@ pub struct HotSpot {
     pub cycles: Cycle,
     /// The part of `cycles` spent waiting for memory, a rollback or the task unit.
     pub waiting: Cycle,
+}
+
+/// The committed tasks of one function, together with all that ran in their subdomains.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Family {
+    pub task: String,
+    /// Those of `tasks` that ran this function.
+    pub own_tasks: u64,
+    /// Of those. In a loop it is half the typical number of iterations.
+    pub mean_timestamp: u64,
+    pub tasks: u64,
+    pub cycles: Cycle,
+    /// Their part of the run's time. Each stretch is shared among the tasks that commit at its end.
+    pub elapsed: Cycle,
+    /// Aborted, knock-on included, because such a task or its subdomain conflicted with an earlier
+    /// task of the same domain or that task's subdomain. Conflicts inside a subdomain do not count.
+    pub conflict_cycles: Cycle,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

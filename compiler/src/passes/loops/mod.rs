@@ -19,7 +19,7 @@ use super::{Home, Program, frame};
 use crate::analysis::carried::Carried;
 use crate::analysis::cfg::{Cfg, Loop};
 use crate::analysis::effects::is_lifetime_marker;
-use crate::analysis::plan::{Form, Plan, Verdict, judge_loops};
+use crate::analysis::plan::{CAUTIOUS, Form, Plan, Verdict, judge_loops};
 use crate::edit;
 use crate::llvm::{Block, Builder, Function, Predicate, Value};
 use crate::options::{Limit, Technique};
@@ -31,6 +31,9 @@ use scatter::Scatter;
 
 /// Setting up and adding up a reduction costs several times what a plain loop's start does.
 const REDUCTION_PENALTY: u64 = 6;
+
+/// A region that a serial loop opens again and again moves its data to other caches and back.
+const REGION_PENALTY: u64 = 4;
 
 /// One loop on its way to becoming tasks.
 struct Job<'a> {
@@ -58,7 +61,12 @@ pub fn replace_all(program: &mut Program, function: Function, home: Home) {
         match verdict.plan {
             Ok(ref plan) => replace(program, &cfg, of, plan, verdict),
             Err(obstacle) => {
-                program.report.add(Remark::on_loop(of).with_obstacle(obstacle));
+                let remark = Remark::on_loop(of).with_obstacle(obstacle);
+                match obstacle {
+                    // It may have been a driver, and explained as one.
+                    Obstacle::NeedsFrame => program.report.add_if_new(remark),
+                    _ => program.report.add(remark),
+                }
                 if home == Home::MainThread && obstacle != Obstacle::Annotated {
                     pending.extend(&of.children);
                 }
@@ -83,6 +91,8 @@ fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &V
     // Below this many iterations, tasks would cost more than they save.
     let has_reduction = plan.carried.iter().any(|(_, kind)| matches!(kind, Carried::Reduction(_)));
     let work = options.limit(Limit::LoopWork) * if has_reduction { REDUCTION_PENALTY } else { 1 };
+    let is_repeated = of.parent.is_some() || parent.tag(CAUTIOUS).is_some();
+    let work = work * if is_repeated { REGION_PENALTY } else { 1 };
     let may_scatter = options.uses(Technique::Scatter) && !has_reduction && of.exits().len() == 1;
     let scatter =
         may_scatter.then(|| Scatter::find(of, plan, cfg, verdict.iteration_cost)).flatten();

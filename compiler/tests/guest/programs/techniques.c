@@ -10,7 +10,7 @@ enum { N = 600 };
 
 typedef unsigned long Word;
 
-static Word a[N + 1], b[N + 1], counts[64];
+static Word a[N + 1], b[N + 1], counts[1024];
 int n = N;
 
 NOINLINE static Word mix(Word x) {
@@ -72,7 +72,7 @@ int main(int argc, char** argv) {
         sum += parts[i % 4];
     }
     for (int i = 0; i < count; i++)
-        counts[a[i] % 64] += i;
+        counts[a[i] % 1024] += i;
     struct Best best = {0, 0};
     Word* marks = marked;
     for (int i = 0; i < count; i++)
