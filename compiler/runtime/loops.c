@@ -12,6 +12,9 @@ struct loop;
 struct shape {
     void (*worker)(uint64_t first, uint64_t end, const struct loop* shared, void* invariants);
     uint64_t chunk; // A power of two. Each worker's iterations end at a multiple of it.
+    // A loop that has many chunks for each core gets longer ones, up to this power of two.
+    uint64_t longest_chunk;
+    uint64_t expected_iterations; // By a profile.
     // Iteration i's hint is (hint_base + i * hint_stride) >> hint_shift.
     uint64_t hint_stride, hint_shift;
     uint64_t flags;
@@ -29,7 +32,7 @@ struct loop {
 // No simulation gets further, and the spawners' arithmetic cannot overflow below it.
 #define MOST_ITERATIONS (UINT64_C(1) << 56)
 
-enum { FAN_OUT = SWARM_MAX_CHILDREN, GROUP = 4, CHAINS_PER_CORE = 2 };
+enum { FAN_OUT = SWARM_MAX_CHILDREN, GROUP = 4, CHAINS_PER_CORE = 2, CHUNKS_PER_CORE = 8 };
 
 static void release(uint64_t timestamp, void* block) {
     (void)timestamp;
@@ -55,11 +58,19 @@ static uint64_t hint(uint64_t base, const struct shape* shape, uint64_t at) {
     return (base + at * shape->hint_stride) >> shape->hint_shift;
 }
 
-static __attribute__((noinline)) void spawn_with_copies(uint64_t at, uint64_t end,
+static uint64_t chunk_for(uint64_t iterations, const struct shape* shape) {
+    uint64_t chunk = shape->chunk;
+    while (chunk < shape->longest_chunk &&
+           iterations >= 2 * chunk * CHUNKS_PER_CORE * swarm_num_threads())
+        chunk *= 2;
+    return chunk;
+}
+
+static __attribute__((noinline)) void spawn_with_copies(uint64_t at, uint64_t end, uint64_t chunk,
                                                         const struct loop* loop) {
     const struct shape* shape = loop->shape;
     for (uint64_t next; at < end; at = next) {
-        next = next_boundary(at, shape->chunk, end);
+        next = next_boundary(at, chunk, end);
         void* copy = swarm_allocate(shape->copied_bytes, SWARM_CACHE_LINE);
         memcpy(copy, loop, shape->copied_bytes);
         swarm_enqueue(shape->worker, at, hint(loop->hint_base, shape, at), shape->flags, next, loop,
@@ -67,30 +78,31 @@ static __attribute__((noinline)) void spawn_with_copies(uint64_t at, uint64_t en
     }
 }
 
-static inline __attribute__((always_inline)) void spawn_workers(uint64_t at, uint64_t end,
-                                                                const struct loop* loop) {
+static inline __attribute__((always_inline)) void
+spawn_workers(uint64_t at, uint64_t end, uint64_t chunk, const struct loop* loop) {
     const struct shape shape = *loop->shape;
     const uint64_t base = loop->hint_base;
     if (shape.copied_bytes != 0) {
-        spawn_with_copies(at, end, loop);
+        spawn_with_copies(at, end, chunk, loop);
         return;
     }
-    for (uint64_t next = (at | (shape.chunk - 1)) + 1; next < end; at = next, next += shape.chunk)
+    for (uint64_t next = (at | (chunk - 1)) + 1; next < end; at = next, next += chunk)
         swarm_enqueue(shape.worker, at, hint(base, &shape, at), shape.flags, next, loop);
     swarm_enqueue(shape.worker, at, hint(base, &shape, at), shape.flags, end, loop);
 }
 
 // Gives each child `span` iterations.
-static void balanced_spawner(uint64_t at, uint64_t end, uint64_t span, const struct loop* loop) {
+static void balanced_spawner(uint64_t at, uint64_t end, uint64_t span, const struct loop* loop,
+                             uint64_t chunk) {
     if (has_left(loop))
         return;
-    if (span == loop->shape->chunk) {
-        spawn_workers(at, end, loop);
+    if (span == chunk) {
+        spawn_workers(at, end, chunk, loop);
         return;
     }
     for (uint64_t next; at < end; at = next) {
         next = next_boundary(at, span, end);
-        swarm_enqueue(balanced_spawner, at, 0, SWARM_NOHINT, next, span / FAN_OUT, loop);
+        swarm_enqueue(balanced_spawner, at, 0, SWARM_NOHINT, next, span / FAN_OUT, loop, chunk);
     }
 }
 
@@ -99,30 +111,34 @@ void __t4_balanced_tree(const struct loop* loop, uint64_t first, uint64_t more) 
     uint64_t end = first + 1 + (more < MOST_ITERATIONS ? more : MOST_ITERATIONS);
     swarm_deepen();
     // One child is kept back, to free the environment.
-    uint64_t span = loop->shape->chunk;
+    uint64_t chunk = chunk_for(end, loop->shape), span = chunk;
     while (end > (FAN_OUT - 1) * span)
         span *= FAN_OUT;
-    balanced_spawner(first, end, span, loop);
+    balanced_spawner(first, end, span, loop, chunk);
     __t4_free_after_loop(loop);
 }
 
 // Owns the group of chunks at `at`, and one in every `stride` iterations after it. The tree doubles
 // in width until it can fill the machine.
-static void progressive_spawner(uint64_t at, uint64_t stride, const struct loop* loop) {
+static void progressive_spawner(uint64_t at, uint64_t stride, const struct loop* loop,
+                                uint64_t chunk) {
     if (has_left(loop))
         return;
-    uint64_t group = GROUP * loop->shape->chunk, start = at & -group;
+    uint64_t group = GROUP * chunk, start = at & -group;
     if (stride < CHAINS_PER_CORE * group * swarm_num_threads()) {
-        swarm_enqueue(progressive_spawner, start + stride, 0, SWARM_NOHINT, 2 * stride, loop);
-        swarm_enqueue(progressive_spawner, start + 2 * stride, 0, SWARM_NOHINT, 2 * stride, loop);
+        swarm_enqueue(progressive_spawner, start + stride, 0, SWARM_NOHINT, 2 * stride, loop,
+                      chunk);
+        swarm_enqueue(progressive_spawner, start + 2 * stride, 0, SWARM_NOHINT, 2 * stride, loop,
+                      chunk);
     } else {
-        swarm_enqueue(progressive_spawner, start + stride, 0, SWARM_NOHINT, stride, loop);
+        swarm_enqueue(progressive_spawner, start + stride, 0, SWARM_NOHINT, stride, loop, chunk);
     }
-    spawn_workers(at, start + group, loop);
+    spawn_workers(at, start + group, chunk, loop);
 }
 
 void __t4_progressive_tree(const struct loop* loop, uint64_t first) {
     swarm_deepen();
-    progressive_spawner(first, GROUP * loop->shape->chunk, loop);
+    uint64_t chunk = chunk_for(loop->shape->expected_iterations, loop->shape);
+    progressive_spawner(first, GROUP * chunk, loop, chunk);
     __t4_free_after_loop(loop);
 }

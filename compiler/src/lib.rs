@@ -12,6 +12,7 @@ mod llvm;
 mod objects;
 mod options;
 mod passes;
+mod profile;
 mod report;
 mod support;
 mod whole_program;
@@ -110,6 +111,10 @@ fn command(
     let wants_native = arguments.iter().any(|argument| argument == "-fno-lto");
     if matches!(product, Product::Objects | Product::Program) && !wants_native {
         command.arg("--start-no-unused-arguments").args(UNOPTIMISED_BITCODE);
+        if flags.need_lines() {
+            // The program's bytes should not depend on the folder that it is built in.
+            command.args(["-gline-tables-only", "-fdebug-compilation-dir=."]);
+        }
         command.args(["-Xclang", "-default-function-attr", "-Xclang", &flags.record()]);
         command.arg("--end-no-unused-arguments");
     }

@@ -40,7 +40,8 @@ impl Support {
     /// Links the allocator always, and the rest, which may need other libraries, only if called.
     pub fn runtime_arguments(&self) -> impl Iterator<Item = OsString> {
         let object = |name| self.folder.join(name).into_os_string();
-        let optional = ["exceptions.o", "fenv.o", "loops.o", "memory.o", "tasks.o"].map(object);
+        let optional =
+            ["exceptions.o", "fenv.o", "lists.o", "loops.o", "memory.o", "tasks.o"].map(object);
         [object("malloc.o"), "--start-lib".into()]
             .into_iter()
             .chain(optional)

@@ -7,8 +7,9 @@ use std::fs;
 use std::path::Path;
 
 use crate::error::write_file;
-use crate::llvm::OwnedModule;
+use crate::llvm::{Module, OwnedModule};
 use crate::options::{Flags, Options, Stage};
+use crate::profile::{Profile, names};
 use crate::report::{Obstacle, Report};
 use crate::{Error, Language, clang, passes};
 
@@ -48,6 +49,25 @@ fn optimise(
     Ok(())
 }
 
+/// Takes the profile if it is of this very program, and signs the program for any later one.
+fn read_profile(module: Module, options: &mut Options, report: &mut Report) -> Result<(), Error> {
+    let mut fingerprint = names::fingerprint(module);
+    if let Some(path) = &options.profile_path {
+        match Profile::read(path, &fingerprint)? {
+            Ok(profile) => {
+                options.profile = Some(profile);
+                fingerprint += names::GUIDED;
+            }
+            Err(reason) => {
+                report.ignored_profile =
+                    Some(format!("{} is ignored, since {reason}", path.display()))
+            }
+        }
+    }
+    names::sign(module, &fingerprint);
+    Ok(())
+}
+
 #[derive(Debug)]
 pub struct Compiled {
     options: Options,
@@ -72,10 +92,13 @@ pub fn compile(
     object: &Path,
 ) -> Result<Compiled, Error> {
     let written = parse(bitcode)?;
-    let options = Options::of(written.0, flags)?;
+    let mut options = Options::of(written.0, flags)?;
     let mut report = Report::default();
     report.obstacle = known.or_else(|| passes::obstacle(written.0, &options));
     let is_parallel = report.obstacle.is_none();
+    if is_parallel {
+        read_profile(written.0, &mut options, &mut report)?;
+    }
     passes::prepare(written.0, &options, is_parallel);
 
     let path = object.with_extension("bc");
@@ -94,6 +117,10 @@ pub fn compile(
     options.ir.iter().try_for_each(|path| write_file(path, module.text()))?;
     let first_lines = |text: String| text.lines().take(8).collect::<Vec<_>>().join("\n");
     module.verify().map_err(|text| Error::Internal(first_lines(text)))?;
+    // Only a program that has been parallelised needs lines for its profile.
+    if !is_parallel && !options.wants_debugging {
+        module.strip_line_tables();
+    }
     let mut flags = flags_for(Stage::CodeGeneration);
     if is_parallel && options.level > 0 {
         let [first, last] = AFTER_TASKS;

@@ -76,10 +76,14 @@ fn overlap(along: Option<u64>, across: u64) -> bool {
 }
 
 impl Suspect<'_> {
-    pub fn is_likely_to_conflict(&self) -> bool {
-        let is_culprit = |at| {
-            self.writes_fixed_place(at) || self.fills_small_table(at) || self.call_sweeps_again(at)
-        };
+    /// Whether an instruction alone is likely to make the iterations conflict.
+    pub fn is_culprit(&self, at: Value) -> bool {
+        self.writes_fixed_place(at) || self.fills_small_table(at) || self.call_sweeps_again(at)
+    }
+
+    /// The `isolated` instructions will be in tasks of their own.
+    pub fn is_likely_to_conflict(&self, isolated: &[Value]) -> bool {
+        let is_culprit = |at| self.is_culprit(at) && !isolated.contains(&at);
         let mut children = self.of.children.iter().map(|&child| &self.cfg.loops[child]);
         self.of.instructions().any(is_culprit)
             || children.any(|inner| inner.is_simplified() && self.sweeps_again(inner))
@@ -133,7 +137,8 @@ impl Suspect<'_> {
     fn sweeps_again(&self, inner: &Loop) -> bool {
         // What starts as a null pointer is given storage in the iteration.
         let is_new = |sum: Linear| sum.terms.iter().any(|term| term.0 == term.0.ty().zero());
-        let is_old = |&it: &Value| self.is_shared(it) && !Linear::of(it, self.of).is_some_and(is_new);
+        let is_old =
+            |&it: &Value| self.is_shared(it) && !Linear::of(it, self.of).is_some_and(is_new);
         stored(inner).filter(is_old).any(|address| {
             let stride = |of| Some(Linear::of(address, of)?.stride(of)?.unsigned_abs());
             stride(self.of).is_some_and(|across| overlap(stride(inner), across))

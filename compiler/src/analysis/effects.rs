@@ -8,12 +8,30 @@ const VISIBLE_WRITES: u64 = 0b10_00_10;
 /// LLVM's `memory(inaccessiblemem: readwrite)`.
 pub const NO_PROGRAM_MEMORY: u64 = 0b00_11_00;
 
+/// LLVM's `memory(readwrite)`.
+pub const ALL_MEMORY: u64 = 0b11_11_11;
+
+/// The functions of `runtime/lists.c`. The name of the first goes on with the size of an item.
+pub const APPEND: &str = "__t4_append";
+pub const GATHER: &str = "__t4_gather";
+
+/// Tags a call that appends with the number of iterations that share its bucket.
+pub const BUCKET: &str = "t4.bucket";
+
+/// Marks a load that nothing in its innermost loop can change.
+pub const UNDISTURBED: &str = "t4.undisturbed";
+
 /// The functions whose calls mark the ends of a `T4_TASK`. Each takes the task's number.
 pub const TASK_BEGIN: &str = "t4.task.begin";
 pub const TASK_END: &str = "t4.task.end";
 
 pub fn calls(instruction: Value, name: &str) -> bool {
     instruction.callee().is_some_and(|callee| callee.name() == name)
+}
+
+/// Whether it appends to a list that has been privatised.
+pub fn appends(instruction: Value) -> bool {
+    instruction.tag(BUCKET).is_some()
 }
 
 /// Whether it only computes a value from its operands, and is defined for all of them.

@@ -2,11 +2,13 @@
 
 use indexmap::IndexSet;
 
+use super::address::Linear;
 use super::carried::{Carried, Reduction, occasional_changes};
 use super::cfg::{Cfg, Loop};
 use super::conflicts::Suspect;
-use super::effects::{TASK_BEGIN, calls};
+use super::effects::{TASK_BEGIN, appends, calls};
 use super::induction::{Count, Induction, exit_of};
+use super::isolation::{Stretch, find_scatter, is_scattered, isolate};
 use super::lifetime::Lifetime;
 use super::likelihood::{Likelihood, USUAL};
 use super::slice::Slice;
@@ -14,6 +16,7 @@ use super::summary::{Summaries, Worth};
 use super::timing::{UNTIMED, is_marker};
 use crate::llvm::{Block, Opcode::*, Value};
 use crate::options::{Limit, Options, Technique};
+use crate::profile::Advice;
 use crate::report::Obstacle;
 
 /// The pragma that `T4_SERIAL_LOOP` borrows, which means nothing else on this target.
@@ -53,6 +56,12 @@ pub struct Plan {
     pub is_nested: bool,
     /// Whether it holds a `T4_TASK`.
     pub has_chosen_tasks: bool,
+    /// The parts of an iteration that become tasks of their own, and whether a profile chose them.
+    pub stretches: Vec<Stretch>,
+    pub is_isolated: bool,
+    /// Whether a profile says to leave the parallel work in an iteration unsplit.
+    pub is_flat: bool,
+    pub advice: Advice,
 }
 
 #[derive(Debug)]
@@ -69,8 +78,8 @@ impl Verdict {
     /// Whether it stays serial for its own sake, though it holds parallel work. Only the main thread
     /// can run such a loop and spawn that work.
     pub fn is_driver(&self) -> bool {
-        use Obstacle::{Carried, RealSum, SharedWrite};
-        self.has_tasks && matches!(self.plan, Err(Carried | RealSum | SharedWrite))
+        use Obstacle::{Carried, Profiled, RealSum, SharedWrite};
+        self.has_tasks && matches!(self.plan, Err(Carried | Profiled | RealSum | SharedWrite))
     }
 
     pub fn cost(&self) -> u64 {
@@ -286,6 +295,37 @@ impl Judge<'_> {
             || self.of.instructions().any(is_driven)
     }
 
+    /// What a profile says, unless that was of a loop whose list has since been privatised.
+    fn advice(&self) -> Advice {
+        let advice = self.options.advice(self.of);
+        match self.options.profile.is_some() && self.of.instructions().any(appends) {
+            true => Advice { needs_relief: advice.needs_relief, ..Advice::default() },
+            false => advice,
+        }
+    }
+
+    /// The contended parts of an iteration, and their instructions, if it would help to isolate them.
+    fn find_contended(&self, suspect: &Suspect, is_nested: bool) -> (Vec<Stretch>, Vec<Value>) {
+        let Self { of, cfg, options, .. } = *self;
+        let is_contended = |store: Value| {
+            let stride = Linear::of(store.operand(1), of).and_then(|address| address.stride(of));
+            let is_blamed = options.profile.as_ref().is_some_and(|it| it.is_contended(store));
+            // The loop had no tasks to be blamed if it was bound to conflict.
+            let is_suspect =
+                !is_nested && (is_scattered(store, of, 6) || suspect.is_culprit(store));
+            stride.is_none_or(|stride| stride == 0) && (is_blamed || is_suspect)
+        };
+        let (stretches, inside) = isolate(of, cfg, is_contended);
+        // Tasks that all want the same few lines take turns, so the rest must be worth overlapping.
+        let rest = self.iteration_cost.saturating_sub(inside.len() as u64);
+        let take_turns = inside.iter().any(|&at| suspect.is_culprit(at));
+        if take_turns && rest < options.limit(Limit::ChainWork) {
+            Default::default()
+        } else {
+            (stretches, inside)
+        }
+    }
+
     fn plan(
         &self,
         count: Option<Count>,
@@ -311,7 +351,26 @@ impl Judge<'_> {
             || has_sites
                 && !self.holds_driver(verdicts)
                 && of.header.function().tag(CAUTIOUS).is_none();
-        let mut conflicts = !is_forced && suspect.is_likely_to_conflict();
+        let advice = if is_forced { Advice::default() } else { self.advice() };
+        let has_one_exit = of.exits().len() == 1;
+        let scatter = (options.uses(Technique::Scatter) && has_one_exit && !is_nested)
+            .then(|| find_scatter(of, cfg, &private, iteration_cost))
+            .flatten();
+        let mut conflicts = !is_forced && suspect.is_likely_to_conflict(&[]);
+        let mut stretches = Vec::new();
+        if advice.needs_relief
+            && options.uses(Technique::ProfileIsolate)
+            && (conflicts || scatter.is_none())
+        {
+            let (contended, inside) = self.find_contended(&suspect, is_nested);
+            if !suspect.is_likely_to_conflict(&inside) {
+                (stretches, conflicts) = (contended, false);
+            }
+        }
+        let is_isolated = !stretches.is_empty();
+        if advice.stays_serial && !is_isolated {
+            return Err(Obstacle::Profiled);
+        }
         if conflicts && !may_chain {
             return Err(Obstacle::SharedWrite);
         }
@@ -354,7 +413,24 @@ impl Judge<'_> {
         } else {
             return Err(obstacle);
         };
-        Ok(Plan { form, carried, private, dead_ends, is_nested, has_chosen_tasks })
+        let has_reduction = carried.iter().any(|(_, kind)| matches!(kind, Carried::Reduction(_)));
+        stretches.extend(scatter.filter(|_| !is_isolated && !has_reduction));
+        let is_flat = is_nested
+            && advice.flat_cost.is_some()
+            && stretches.is_empty()
+            && matches!(form, Form::Tree(_) | Form::Progressive);
+        Ok(Plan {
+            form,
+            carried,
+            private,
+            dead_ends,
+            is_nested,
+            has_chosen_tasks,
+            stretches,
+            is_isolated,
+            is_flat,
+            advice,
+        })
     }
 
     fn spawner_chain(&self, carried: &[(Value, Carried)], private: &[Value]) -> Option<Form> {

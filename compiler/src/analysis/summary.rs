@@ -7,7 +7,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::address::{always_stored_address, constant_offset};
 use super::cfg::Cfg;
 use super::conflicts::{anchor, find_sweep, is_update};
-use super::effects::{TASK_BEGIN, calls, is_copy_or_fill, is_lifetime_marker};
+use super::effects::{GATHER, TASK_BEGIN, calls, is_copy_or_fill, is_lifetime_marker};
 use super::plan::{Setting, Verdict, direct_cost, judge_loops, setting};
 use super::timing::is_marker;
 use crate::llvm::{Function, Module, Opcode::*, Type, Value};
@@ -50,6 +50,8 @@ pub struct Summary {
     /// Whether it, or a callee, has a serial loop around parallel work. It too is better called from
     /// the main thread, but not at the price of a parallel loop around it.
     pub is_driver: bool,
+    /// Whether a profile shows that its tasks gained nothing.
+    pub is_unprofitable: bool,
     /// The cycle of calls that it is on, if any.
     pub recursion: Option<usize>,
     /// About how many calls on that cycle each call makes.
@@ -192,7 +194,13 @@ impl Summaries {
             || instructions().any(|call| self.worth(call) == Worth::Parallel)
             || options.uses(Technique::Calls) && (branching > 1 || large_calls > 1)
             || options.split_all;
-        let worth = if has_tasks && fixed.is_none() {
+        // A recursion has no other way to run in parallel. Anything else can leave that to its loops.
+        let is_unprofitable =
+            options.profile.as_ref().is_some_and(|it| it.keeps_serial(function, options))
+                && !instructions().any(|at| calls(at, GATHER));
+        let worth = if is_unprofitable && (branching > 1 || !has_tasks) {
+            Worth::Nothing
+        } else if has_tasks && fixed.is_none() {
             Worth::Parallel
         } else if options.uses(Technique::Calls) && cost >= options.limit(Limit::CallWork) {
             Worth::Large
@@ -202,10 +210,11 @@ impl Summaries {
 
         let is_driver = worth == Worth::Parallel
             && branching <= 1
-            && cfg.order.iter().any(|&block| match setting(block, &cfg, &verdicts) {
-                Setting::Plain => block.instructions().into_iter().any(|at| self.is_driver(at)),
-                setting => setting == Setting::Driver,
-            });
+            && (is_unprofitable
+                || cfg.order.iter().any(|&block| match setting(block, &cfg, &verdicts) {
+                    Setting::Plain => block.instructions().into_iter().any(|at| self.is_driver(at)),
+                    setting => setting == Setting::Driver,
+                }));
         let (writes_shared_state, rewritten) = self.find_state(function, &cfg);
         Summary {
             cost,
@@ -214,6 +223,7 @@ impl Summaries {
             framed: why_framed(function, &cfg),
             prefers_main_thread: false,
             is_driver,
+            is_unprofitable,
             recursion,
             branching,
             merges,
@@ -337,7 +347,10 @@ impl Summaries {
             is_copy_or_fill(instruction)
                 && instruction.operand(2).as_integer().is_some_and(|bytes| bytes as u64 >= least)
         };
-        if calls(instruction, TASK_BEGIN) || self.memory_tree_bytes.is_some_and(is_long) {
+        if calls(instruction, TASK_BEGIN)
+            || calls(instruction, GATHER)
+            || self.memory_tree_bytes.is_some_and(is_long)
+        {
             Worth::Parallel
         } else {
             Worth::Nothing

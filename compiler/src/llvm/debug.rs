@@ -43,6 +43,19 @@ impl Value {
             .then(|| Place::new(node))?
     }
 
+    /// An instruction's place, and then those of the calls that it was inlined through.
+    pub fn places(self) -> impl Iterator<Item = Place> {
+        let present = |location: LLVMMetadataRef| (!location.is_null()).then_some(location);
+        let first = present(ffi!(LLVMInstructionGetDebugLoc(self.0)));
+        let outer = move |&location: &_| present(ffi!(LLVMDILocationGetInlinedAt(location)));
+        std::iter::successors(first, outer).filter_map(Place::new)
+    }
+
+    /// Zeroes if an instruction has no place.
+    pub fn line_and_column(self) -> (u32, u32) {
+        ffi!((LLVMGetDebugLocLine(self.0), LLVMGetDebugLocColumn(self.0)))
+    }
+
     pub fn copy_place(self, from: Self) {
         ffi!(LLVMInstructionSetDebugLoc(self.0, LLVMInstructionGetDebugLoc(from.0)));
     }
@@ -69,6 +82,10 @@ fn inlined(
 }
 
 impl Module {
+    pub fn strip_line_tables(self) {
+        ffi!(LLVMStripModuleDebugInfo(self.0));
+    }
+
     /// Gives line tables to `functions`, which were made from pieces of others, by describing those
     /// pieces as inlined.
     pub fn describe(self, functions: &[Function]) {

@@ -41,7 +41,7 @@ impl Function {
     }
 
     pub fn name(self) -> String {
-        text(|length| ffi!(LLVMGetValueName2(self.0, length)))
+        self.value().name()
     }
 
     pub fn rename(self, name: &str) {

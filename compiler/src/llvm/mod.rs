@@ -19,6 +19,7 @@ mod function;
 mod module;
 mod types;
 mod value;
+mod variable;
 
 pub use builder::Builder;
 pub use debug::Place;

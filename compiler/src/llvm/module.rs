@@ -128,6 +128,15 @@ impl Module {
         Value::new(ffi!(LLVMGetNamedGlobal(self.0, c_string(name).as_ptr())))
     }
 
+    pub fn variables(self) -> Vec<Value> {
+        list(ffi!(LLVMGetFirstGlobal(self.0)), LLVMGetNextGlobal, Value)
+    }
+
+    /// Adds assembly outside any function.
+    pub fn add_assembly(self, text: &str) {
+        ffi!(LLVMAppendModuleInlineAsm(self.0, text.as_ptr().cast(), text.len()));
+    }
+
     pub fn declare_global(self, name: &str, contents: Type) -> Value {
         let add = || Value(ffi!(LLVMAddGlobal(self.0, contents.0, c_string(name).as_ptr())));
         self.global(name).unwrap_or_else(add)

@@ -48,6 +48,20 @@ impl Value {
         self.is_a(LLVMIsAInstruction) || self.is_a(LLVMIsAArgument)
     }
 
+    pub fn is_parameter(self) -> bool {
+        self.is_a(LLVMIsAArgument)
+    }
+
+    pub fn is_parameter_with(self, attribute: &str) -> bool {
+        let Some(function) =
+            self.is_parameter().then(|| Function(ffi!(LLVMGetParamParent(self.0))))
+        else {
+            return false;
+        };
+        let position = function.parameters().iter().position(|&it| it == self);
+        position.is_some_and(|position| function.parameter_has(position, attribute))
+    }
+
     pub fn is_block_address(self) -> bool {
         self.is_a(LLVMIsABlockAddress)
     }
@@ -70,10 +84,6 @@ impl Value {
     pub fn as_assembly(self) -> Option<String> {
         self.is_a(LLVMIsAInlineAsm)
             .then(|| text(|length| ffi!(LLVMGetInlineAsmAsmString(self.0, length))))
-    }
-
-    pub fn initializer(self) -> Option<Self> {
-        self.is_a(LLVMIsAGlobalVariable).then(|| Self::new(ffi!(LLVMGetInitializer(self.0))))?
     }
 
     /// The text of a constant string, with its final null.
@@ -193,6 +203,12 @@ impl Value {
         self.is(Opcode::LLVMOr) && ffi!(LLVMGetIsDisjoint(self.0)) != 0
     }
 
+    /// Whether an addition promises to stay in the range of signed, or else unsigned, numbers.
+    pub fn never_wraps(self, signed: bool) -> bool {
+        self.is(Opcode::LLVMAdd)
+            && ffi!(if signed { LLVMGetNSW(self.0) } else { LLVMGetNUW(self.0) }) != 0
+    }
+
     pub fn may_reassociate(self) -> bool {
         ffi!(LLVMCanValueUseFastMathFlags(self.0)) != 0
             && ffi!(LLVMGetFastMathFlags(self.0)) & LLVMFastMathAllowReassoc != 0
@@ -261,6 +277,14 @@ impl Value {
         let (index, kind) = (LLVMAttributeFunctionIndex, attribute_kind(attribute));
         !ffi!(LLVMGetCallSiteEnumAttribute(self.0, index, kind)).is_null()
             || self.called().as_function().is_some_and(|callee| callee.has(attribute))
+    }
+
+    /// The same, for an attribute of its result.
+    pub fn result_has(self, attribute: &str) -> bool {
+        let (index, kind) = (llvm_sys::LLVMAttributeReturnIndex, attribute_kind(attribute));
+        let of_callee = |callee: Function| ffi!(LLVMGetEnumAttributeAtIndex(callee.0, index, kind));
+        !ffi!(LLVMGetCallSiteEnumAttribute(self.0, index, kind)).is_null()
+            || self.callee().is_some_and(|callee| !of_callee(callee).is_null())
     }
 
     pub fn add_to_call(self, attribute: &str, value: u64) {

@@ -11,7 +11,9 @@ use indexmap::{IndexMap, IndexSet};
 pub use table::{Limit, Stage, Technique};
 
 use crate::Error;
+use crate::analysis::cfg::Loop;
 use crate::llvm::{Function, Module};
+use crate::profile::{Advice, Profile};
 use table::{Effect, LOOP_FORMS, RANGES, SWITCHES, Switch};
 
 /// The attribute, on every function of a file, that lists the file's flags in JSON.
@@ -24,6 +26,11 @@ const INLINING: [(&str, u64); 3] =
 /// LLVM multiplies them further, in 32 bits.
 const MOST_INLINING: u64 = 1 << 24;
 
+const PROFILE: &str = "-fprofile-use";
+
+/// What is recorded for a file that has only the line tables that t4cc asks for.
+const OWN_LINES: &str = "-gt4";
+
 const SERIAL: &str = "-fno-t4";
 
 #[derive(Clone, Debug, Default)]
@@ -32,8 +39,12 @@ pub struct Options {
     pub split_all: bool,
     pub chains_only: bool,
     pub heartbeats: bool,
-    /// Whether any file was compiled with `-g`.
+    /// Whether any file was compiled without `-g0`, and whether any was with `-g`.
     pub has_line_tables: bool,
+    pub wants_debugging: bool,
+    pub profile_path: Option<PathBuf>,
+    /// What is in that file, if it is of use.
+    pub profile: Option<Profile>,
     /// The highest `-O` level of any file, from 0 to 3.
     pub level: u8,
     /// Where reports go; standard error if there is no path.
@@ -55,14 +66,22 @@ impl Flags {
     /// Checks and removes t4cc's flags, and notes those of clang's that steer optimisation.
     pub fn take_from(arguments: &mut Vec<OsString>) -> Result<Self, Error> {
         let (mut flags, mut level, mut previous) = (Vec::new(), None, String::new());
-        let mut debugging = None;
+        let mut debugging = Some(OWN_LINES.to_owned());
         arguments.retain(|argument| {
             let text = argument.to_string_lossy().into_owned();
             let owner = std::mem::replace(&mut previous, text.clone());
             let is_value = owner.starts_with("-X") || owner == "-o";
-            let is_ours = !is_value && (text.starts_with("-ft4") || text.starts_with(SERIAL));
+            // Any other kind of profile is LLVM's.
+            let profile = text.strip_prefix(PROFILE).and_then(|rest| rest.strip_prefix('='));
+            let profile = profile.filter(|path| path.ends_with(".json"));
+            let is_ours = !is_value
+                && (text.starts_with("-ft4") || text.starts_with(SERIAL) || profile.is_some());
             if owner == "-mllvm" {
                 flags.push(format!("-mllvm={text}"));
+            } else if let Some(path) = profile.filter(|_| is_ours) {
+                // The link may be in another folder.
+                let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+                flags.push(format!("{PROFILE}={}", path.display()));
             } else if is_ours {
                 flags.push(text);
             } else if !is_value && text.starts_with("-g") && !text.starts_with("-gno") {
@@ -75,6 +94,11 @@ impl Flags {
         flags.extend(level.into_iter().chain(debugging));
         Options::default().apply(&flags)?;
         Ok(Self(flags))
+    }
+
+    /// Whether nothing is said of debugging, so that t4cc should ask for the lines that profiles need.
+    pub fn need_lines(&self) -> bool {
+        self.0.iter().any(|flag| flag == OWN_LINES)
     }
 
     /// The argument of clang's `-default-function-attr` that puts these in an object file.
@@ -140,7 +164,9 @@ impl Options {
             ("-ft4-dot", Some(path)) => self.dot = Some(path.into()),
             ("-ft4-ir", Some(path)) => self.ir = Some(path.into()),
             ("-mllvm", Some(flag)) => _ = self.llvm_flags.insert(flag.to_owned()),
-            ("-g", None) => self.has_line_tables = true,
+            ("-g", None) => (self.has_line_tables, self.wants_debugging) = (true, true),
+            (OWN_LINES, None) => self.has_line_tables = true,
+            (PROFILE, Some(path)) => self.profile_path = Some(path.into()),
             ("-O0", None) => {}
             ("-O" | "-O1" | "-Og", None) => self.level = self.level.max(1),
             ("-O2" | "-Os" | "-Oz", None) => self.level = self.level.max(2),
@@ -201,6 +227,10 @@ impl Options {
             Effect::Passes(stage, passes) if stage == wanted && self.is_on(switch) => Some(passes),
             _ => None,
         })
+    }
+
+    pub fn advice(&self, of: &Loop) -> Advice {
+        self.profile.as_ref().map(|profile| profile.advice(of, self)).unwrap_or_default()
     }
 
     pub fn wants_report(&self) -> bool {

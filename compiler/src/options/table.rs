@@ -16,12 +16,19 @@ pub enum Technique {
     Reductions,
     Cells,
     Scatter,
+    Batch,
     Dissolve,
     Environments,
     RegisterArguments,
     MemoryTrees,
     Hints,
     Annotations,
+    ProfileSerialize,
+    ProfileFlatten,
+    ProfileCoarsen,
+    ProfileIsolate,
+    ProfilePrivatize,
+    ProfilePad,
 }
 
 /// What `-ft4-NAME=N` sets. *Work* is in estimated instructions.
@@ -38,6 +45,10 @@ pub enum Limit {
     /// About how many tasks a recursive call may become.
     RecursionTasks,
     MemoryTreeBytes,
+    /// The speedup, in percent, that a site must show in a profile to stay split.
+    ProfileGain,
+    /// How many times longer a profile may make a worker.
+    ProfileGrowth,
     /// LLVM's threshold for inlining, before the program is split.
     Inline,
 }
@@ -130,12 +141,19 @@ pub const SWITCHES: &[Switch] = {
         technique("reductions", Technique::Reductions),
         technique("cells", Technique::Cells),
         technique("scatter", Technique::Scatter),
+        technique("batch", Technique::Batch),
         technique("dissolve", Technique::Dissolve),
         technique("environments", Technique::Environments),
         technique("register-arguments", Technique::RegisterArguments),
         technique("memory-trees", Technique::MemoryTrees),
         technique("hints", Technique::Hints),
         technique("annotations", Technique::Annotations),
+        technique("profile-serialize", Technique::ProfileSerialize),
+        technique("profile-flatten", Technique::ProfileFlatten),
+        technique("profile-coarsen", Technique::ProfileCoarsen),
+        technique("profile-isolate", Technique::ProfileIsolate),
+        technique("profile-privatize", Technique::ProfilePrivatize),
+        technique("profile-pad", Technique::ProfilePad),
         clang("llvm-unroll", true, Before, ["", "-fno-unroll-loops"]),
         clang("llvm-unswitch", true, Before, ["", "-mllvm=-unswitch-threshold=0"]),
         clang("llvm-promote", true, Before, ["", "-mllvm=-disable-licm-promotion"]),
@@ -170,5 +188,7 @@ pub const RANGES: &[Range] = &[
     range("chain-work", Limit::ChainWork, [40, 0], &[10, 40, 160]),
     range("recursion-tasks", Limit::RecursionTasks, [1024, u32::MAX as u64], &[64, 1024, 16384]),
     range("memory-tree-bytes", Limit::MemoryTreeBytes, [2048, 256], &[512, 2048, 16384]),
+    range("profile-gain", Limit::ProfileGain, [130, 0], &[100, 130, 200, 400]),
+    range("profile-growth", Limit::ProfileGrowth, [16, 16], &[2, 4, 16, 64]),
     range("llvm-inline", Limit::Inline, [250, 250], &[0, 75, 250, 1000]),
 ];

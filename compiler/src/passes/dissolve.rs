@@ -1,4 +1,4 @@
-//! Dissolves a local object into its fields when a loop writes to it, by inlining the last few calls
+//! Dissolves a local object into its fields when a loop writes to it or its arrays, by inlining the last few calls
 //! that are given its address: typically a constructor and a destructor.
 //!
 //! In memory, a counter would share its line with fields that every task reads. Apart, it can be a
@@ -39,6 +39,18 @@ fn calls_to_inline(function: Function) -> Vec<Value> {
     objects.filter_map(|object| calls_keeping_whole(object, &cfg)).flatten().collect()
 }
 
+/// Whether a loop stores to elements of what `field` points to. Once that field is a plain value,
+/// the array is known to be apart from others.
+fn is_array_stored_in_loop(field: Value, cfg: &Cfg) -> bool {
+    if !field.is_local() || !field.ty().is_pointer() {
+        return false;
+    }
+    let copies = field.users().into_iter().filter(|it| it.is_phi()).chain([field]);
+    let elements = copies.flat_map(Value::users).filter(|it| it.is(LLVMGetElementPtr));
+    let is_in_loop = |it: Value| cfg.reaches(it.parent()) && cfg.loop_of(it.parent()).is_some();
+    elements.flat_map(Value::users).any(|user| user.is(LLVMStore) && is_in_loop(user))
+}
+
 /// `None` if inlining them would not dissolve the object, or not be worth it.
 fn calls_keeping_whole(object: Value, cfg: &Cfg) -> Option<Vec<Value>> {
     let (mut pointers, mut calls) = (vec![object], Vec::new());
@@ -49,10 +61,13 @@ fn calls_keeping_whole(object: Value, cfg: &Cfg) -> Option<Vec<Value>> {
             if constant_offset(user).is_some() {
                 pointers.push(user);
             } else if user.is_phi() {
-                merges.insert(user);
+                pointers.extend(merges.insert(user).then_some(user));
             } else if user.is(LLVMStore) && user.operand(0) != pointer {
-                is_contended |= cfg.loop_of(user.parent()).is_some();
-            } else if !user.is(LLVMLoad) && user.intrinsic().is_none() {
+                is_contended |= cfg.loop_of(user.parent()).is_some()
+                    || is_array_stored_in_loop(user.operand(0), cfg);
+            } else if user.is(LLVMLoad) {
+                is_contended |= is_array_stored_in_loop(user, cfg);
+            } else if user.intrinsic().is_none() {
                 let callee = user.callee().filter(|it| it.is_defined() && !it.has("noinline"))?;
                 inlined += callee.instructions().take(MOST_INLINED + 1).count();
                 calls.push(user);

@@ -20,8 +20,10 @@ mod exceptions;
 mod frame;
 mod heartbeats;
 mod iteration_variables;
+mod lists;
 mod loops;
 mod memory_trees;
+mod padding;
 mod regions;
 mod remarks;
 mod sites;
@@ -78,6 +80,7 @@ impl Program<'_> {
         }
         loops::replace_all(self, function, home);
         remove_dead_code(function);
+        lists::add_sites(self, function, home);
         memory_trees::add_sites(self, function, home);
         match home {
             Home::MainThread => regions::open_at_sites(self, function),
@@ -137,6 +140,20 @@ pub fn parallelise(module: Module, options: &Options, report: &mut Report) {
         module.run_passes(CLEAN_UP);
     }
     module.run_passes(LOOP_FORM);
+    if let Some(profile) = &options.profile {
+        if options.uses(Technique::ProfilePad) {
+            padding::apply(module, profile, report);
+        }
+        let privatise = |&function: &Function| lists::privatise_one(function, options);
+        while options.uses(Technique::ProfilePrivatize)
+            && module.definitions().iter().filter(|it| privatise(it)).count() > 0
+        {
+            module.run_passes(LOOP_FORM);
+        }
+    }
+    if options.uses(Technique::Batch) {
+        module.definitions().into_iter().for_each(loops::mark_undisturbed_loads);
+    }
 
     let (originals, summaries) = (module.definitions(), Summaries::new(module, options));
     let mut program = Program {

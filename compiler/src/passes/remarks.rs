@@ -45,7 +45,12 @@ pub fn explain_the_rest(program: &mut Program, originals: &[Function]) {
                 None => Obstacle::Library,
                 Some(_) if !options.uses(Technique::Calls) => Obstacle::TurnedOff,
                 Some(summary) if summaries.worth(call) == Worth::Nothing => {
-                    summary.fixed.unwrap_or(Obstacle::TooSmall)
+                    let slight = if summary.is_unprofitable {
+                        Obstacle::Profiled
+                    } else {
+                        Obstacle::TooSmall
+                    };
+                    summary.fixed.unwrap_or(slight)
                 }
                 Some(_) if callee.signature().is_variadic() => Obstacle::Variadic,
                 Some(_) => Obstacle::InSerialCode,

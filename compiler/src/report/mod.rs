@@ -1,5 +1,6 @@
 //! The optimisation report: what became of each loop and call, and why.
 
+mod change;
 mod graph;
 mod obstacle;
 
@@ -9,6 +10,7 @@ use hashbrown::HashSet;
 use indexmap::IndexSet;
 use serde::Serialize;
 
+pub use change::Change;
 pub use obstacle::Obstacle;
 
 use crate::Error;
@@ -23,11 +25,14 @@ const SERIAL: &str = "serial";
 pub struct Remark {
     #[serde(flatten)]
     pub place: Place,
-    /// `loop`, `call` or `statement`.
+    /// `loop`, `call`, `statement`, `variable` or `allocation`.
     pub kind: &'static str,
     pub callee: Option<String>,
+    pub variable: Option<String>,
     pub form: &'static str,
     pub iterations_per_task: Option<u64>,
+    /// A long loop on few cores may have up to this many.
+    pub most_iterations_per_task: Option<u64>,
     /// It runs serially if it has fewer iterations.
     pub serial_below: Option<u64>,
     /// What its tasks are placed by.
@@ -38,12 +43,16 @@ pub struct Remark {
     pub obstacle: Option<Obstacle>,
     pub reason: Option<&'static str>,
     pub advice: Option<&'static str>,
+    /// What a profile changed.
+    pub profile: Vec<Change>,
 }
 
 #[derive(Debug, Default)]
 pub struct Report {
     /// What keeps the whole program serial.
     pub obstacle: Option<Obstacle>,
+    /// Why a profile was of no use.
+    pub ignored_profile: Option<String>,
     remarks: IndexSet<Remark>,
     explained: HashSet<(Place, &'static str)>,
     graph: graph::Graph,
@@ -73,13 +82,30 @@ impl Remark {
         Self { place: marker.place().unwrap_or_default(), kind: "statement", ..Self::default() }
     }
 
+    /// `place` is that of its first use.
+    pub fn on_variable(variable: Value, place: Option<Place>) -> Self {
+        let (place, variable) = (place.unwrap_or_default(), Some(display_name(&variable.name())));
+        Self { place, kind: "variable", variable, ..Self::default() }
+    }
+
+    pub fn on_allocation(call: Value) -> Self {
+        Self { place: call.place().unwrap_or_default(), kind: "allocation", ..Self::default() }
+    }
+
+    pub fn changed_by(mut self, change: Change) -> Self {
+        self.profile.push(change);
+        self
+    }
+
     pub fn with_form(self, form: &'static str) -> Self {
         Self { form, ..self }
     }
 
     pub fn with_obstacle(self, obstacle: Obstacle) -> Self {
         let (reason, advice) = (Some(obstacle.reason()), obstacle.advice());
-        Self { form: SERIAL, obstacle: Some(obstacle), reason, advice, ..self }
+        let profile =
+            Vec::from_iter((obstacle == Obstacle::Profiled).then_some(Change::Serialized));
+        Self { form: SERIAL, obstacle: Some(obstacle), reason, advice, profile, ..self }
     }
 }
 
@@ -88,6 +114,7 @@ impl Display for Remark {
         let Place { file, line, column } = &self.place;
         write!(out, "{file}:{line}:{column}: {}", self.kind)?;
         self.callee.iter().try_for_each(|callee| write!(out, " of {callee}"))?;
+        self.variable.iter().try_for_each(|variable| write!(out, " {variable}"))?;
         write!(out, ": {}", self.form)?;
         let counts = [
             (self.iterations_per_task.unwrap_or(0) as usize, "iteration", " a task"),
@@ -98,10 +125,14 @@ impl Display for Remark {
         for (count, noun, rest) in counts.into_iter().filter(|count| count.0 > 0) {
             write!(out, ", {count} {noun}{}{rest}", if count == 1 { "" } else { "s" })?;
         }
+        self.most_iterations_per_task
+            .iter()
+            .try_for_each(|n| write!(out, ", up to {n} in a long loop"))?;
         self.hint.iter().try_for_each(|hint| write!(out, ", hinted by {hint}"))?;
         self.serial_below.iter().try_for_each(|n| write!(out, ", serial below {n} iterations"))?;
         self.reason.iter().try_for_each(|reason| write!(out, ": {reason}"))?;
-        self.advice.iter().try_for_each(|advice| write!(out, "; {advice}"))
+        self.advice.iter().try_for_each(|advice| write!(out, "; {advice}"))?;
+        self.profile.iter().try_for_each(|change| write!(out, " [profile: {}]", change.words()))
     }
 }
 
@@ -127,11 +158,14 @@ impl Report {
 
     fn json(&self) -> String {
         let remarks: Vec<&Remark> = self.remarks.iter().collect();
-        format!("{:#}\n", serde_json::json!({"obstacle": self.obstacle, "remarks": remarks}))
+        let (obstacle, ignored) = (self.obstacle, &self.ignored_profile);
+        let all = serde_json::json!({"obstacle": obstacle, "ignored_profile": ignored, "remarks": remarks});
+        format!("{all:#}\n")
     }
 
     /// Writes whatever the flags ask for.
     pub fn write(mut self, options: &Options) -> Result<(), Error> {
+        self.ignored_profile.iter().for_each(|why| eprintln!("t4cc: warning: {why}"));
         self.remarks.sort_by(|left, right| left.place.cmp(&right.place));
         for destination in &options.reports {
             match destination {

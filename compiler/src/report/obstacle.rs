@@ -14,6 +14,7 @@ pub enum Obstacle {
     Carried,
     RealSum,
     SharedWrite,
+    Profiled,
     Irreducible,
     NeedsFrame,
     Variadic,
@@ -37,6 +38,7 @@ impl Obstacle {
             Self::SharedWrite => {
                 "its iterations keep writing the same memory, or a library's state"
             }
+            Self::Profiled => "its tasks gained nothing in the profiled run",
             Self::Irreducible => "a goto jumps into the middle of a loop",
             Self::NeedsFrame => "setjmp, va_start or a timing marker in it needs the main thread",
             Self::Variadic => "the callee takes variable arguments",
@@ -55,6 +57,7 @@ impl Obstacle {
             Self::Carried => "compute the value from the index, or put the other work in T4_TASK",
             Self::RealSum => "allow reordering with -ffast-math, or put the other work in T4_TASK",
             Self::SharedWrite => "use a local variable, or put the shared access in T4_TASK",
+            Self::Profiled => "see what `swarmsim --explain` blames, or lower -ft4-profile-gain",
             Self::Irreducible => "enter the loop only at its top",
             Self::NeedsFrame => "move that out of the loop",
             Self::Variadic => "move its work to a function with fixed parameters",

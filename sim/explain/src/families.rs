@@ -74,7 +74,8 @@ impl Families {
                     self.totals.push(Total { address, ..Total::default() });
                     self.totals.len() - 1
                 });
-                let (depth, creator) = (time.depth().min(DEEPEST), self.creators.get(&task).cloned());
+                let (depth, creator) =
+                    (time.depth().min(DEEPEST), self.creators.get(&task).cloned());
                 let member = Member { function, timestamp: time.timestamp, depth, creator };
                 self.executions.insert(task, (Rc::new(member), Vec::new()));
                 self.running.insert(core, task);

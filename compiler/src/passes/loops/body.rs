@@ -3,10 +3,15 @@
 use super::environment::exit_address;
 use super::{Job, cells};
 use crate::analysis::address::root;
+use crate::analysis::effects::{TASK_BEGIN, TASK_END};
 use crate::edit::{self, Copy, Import};
 use crate::llvm::{Block, Builder, Function, Value};
 use crate::passes::Program;
+use crate::passes::annotations::write_marker;
 use crate::passes::sites::Target;
+
+/// No `T4_TASK` has this number.
+const STRETCH_NUMBER: u64 = 0;
 
 /// What becomes of an iteration's contributions to reductions.
 pub enum Sums<'a> {
@@ -89,7 +94,11 @@ impl<'a> Writer<'a> {
         let blocks: Vec<Block> = of.blocks.iter().chain(&job.plan.dead_ends).copied().collect();
         copy.add_blocks(&blocks, function, import);
         builder.jump(copy.blocks[&of.header]);
-        job.scatter.into_iter().for_each(|scatter| scatter.mark(&copy));
+        for stretch in &job.plan.stretches {
+            for (at, marker) in [(stretch.first, TASK_BEGIN), (stretch.next, TASK_END)] {
+                write_marker(&Builder::before(copy.values[&at]), marker, STRETCH_NUMBER);
+            }
+        }
         for partial in reductions.all.iter().flat_map(|(_, it)| it.partials.iter().skip(1)) {
             copy.values[partial].allow_overflow();
         }

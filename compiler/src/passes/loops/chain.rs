@@ -21,7 +21,7 @@ use crate::report::Remark;
 /// Adds a function of a state, the environment, and what stands for `values`.
 fn add_function<'a>(job: &'a Job, name: &str, values: &[Value]) -> (Writer<'a>, Copy) {
     let parameters = [vec![job.parent.module().pointer()], types(values)].concat();
-    let function = job.parent.sibling(name, task_signature(job.parent, &parameters));
+    let function = job.add_function(name, task_signature(job.parent, &parameters));
     let (given, environment) = (function.parameters(), function.parameter(1));
     let copy = Copy::with(values.iter().copied().zip(given[2..].iter().copied()));
     (Writer::new(job, function, environment, environment), copy)
@@ -94,7 +94,7 @@ pub(super) fn launch(
     let environment = job.write_environment(builder, None);
     let arguments: Vec<Value> =
         [environment].into_iter().chain(phis.iter().map(|phi| job.starts[phi])).collect();
-    let start = job.parent.sibling("chain", module.void().function(&types(&arguments)));
+    let start = job.add_function("chain", module.void().function(&types(&arguments)));
     let inside = Builder::at_end(start.add_block());
     isa::deepen(&inside);
     let placement = (Hint::Anywhere, EnqueueFlags::empty());

@@ -3,31 +3,33 @@
 //!
 //! The loop itself often stays, as the version to run when there are too few iterations.
 
+mod batch;
 mod body;
 mod cells;
 mod chain;
 mod environment;
 mod exits;
 mod reductions;
-mod scatter;
 mod tree;
-mod trip_count;
+pub mod trip_count;
 
 use indexmap::IndexMap;
+
+pub use batch::mark_undisturbed_loads;
 
 use super::{Home, Program, frame};
 use crate::analysis::carried::Carried;
 use crate::analysis::cfg::{Cfg, Loop};
-use crate::analysis::effects::is_lifetime_marker;
+use crate::analysis::effects::{GATHER, calls, is_lifetime_marker};
 use crate::analysis::plan::{CAUTIOUS, Form, Plan, Verdict, judge_loops};
 use crate::edit;
-use crate::llvm::{Block, Builder, Function, Predicate, Value};
-use crate::options::{Limit, Technique};
-use crate::report::{Obstacle, Remark};
+use crate::llvm::{Block, Builder, Function, Predicate, Type, Value};
+use crate::options::Limit;
+use crate::profile::names::loop_label;
+use crate::report::{Change, Obstacle, Remark};
 use environment::Environment;
 use exits::Exits;
 use reductions::Reductions;
-use scatter::Scatter;
 
 /// Setting up and adding up a reduction costs several times what a plain loop's start does.
 const REDUCTION_PENALTY: u64 = 6;
@@ -49,7 +51,8 @@ struct Job<'a> {
     environment: Environment,
     exits: Exits,
     reductions: Reductions<'a>,
-    scatter: Option<Scatter>,
+    /// The word for the loop in its tasks' names.
+    label: String,
 }
 
 pub fn replace_all(program: &mut Program, function: Function, home: Home) {
@@ -59,7 +62,7 @@ pub fn replace_all(program: &mut Program, function: Function, home: Home) {
     while let Some(index) = pending.pop() {
         let (of, verdict) = (&cfg.loops[index], &verdicts[index]);
         match verdict.plan {
-            Ok(ref plan) => replace(program, &cfg, of, plan, verdict),
+            Ok(ref plan) => replace(program, of, plan, verdict),
             Err(obstacle) => {
                 let remark = Remark::on_loop(of).with_obstacle(obstacle);
                 match obstacle {
@@ -83,7 +86,7 @@ fn prolong_shared_variables(of: &Loop, plan: &Plan) {
     variables.into_iter().filter(|it| !plan.private.contains(it)).for_each(frame::prolong);
 }
 
-fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &Verdict) {
+fn replace(program: &mut Program, of: &Loop, plan: &Plan, verdict: &Verdict) {
     let (options, parent) = (program.options, of.header.function());
     let (preheader, latch) = (of.preheader(), of.latch());
     prolong_shared_variables(of, plan);
@@ -93,11 +96,8 @@ fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &V
     let work = options.limit(Limit::LoopWork) * if has_reduction { REDUCTION_PENALTY } else { 1 };
     let is_repeated = of.parent.is_some() || parent.tag(CAUTIOUS).is_some();
     let work = work * if is_repeated { REGION_PENALTY } else { 1 };
-    let may_scatter = options.uses(Technique::Scatter) && !has_reduction && of.exits().len() == 1;
-    let scatter =
-        may_scatter.then(|| Scatter::find(of, plan, cfg, verdict.iteration_cost)).flatten();
     // Left in its parent, even a short scatter would conflict with the iterations around that.
-    let is_always_split = plan.is_nested || scatter.is_some() && program.is_in_tree;
+    let is_always_split = plan.is_nested || !plan.stretches.is_empty() && program.is_in_tree;
     let fewest = if is_always_split { 0 } else { work / verdict.iteration_cost };
     // Without a count, the only way to know is to run that many first.
     let warms_up = fewest > 1 && !matches!(plan.form, Form::Tree(_));
@@ -115,7 +115,8 @@ fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &V
     let exits = Exits::new(of, plan, &reductions, &mut environment);
     let cells = plan.carried.iter().filter(|(_, kind)| matches!(kind, Carried::Cell));
     let cells = cells.map(|&(phi, _)| (phi, environment.reserve_line())).collect();
-    let iteration_cost = verdict.iteration_cost;
+    let iteration_cost =
+        plan.advice.flat_cost.filter(|_| plan.is_flat).unwrap_or(verdict.iteration_cost).max(1);
     let job = Job {
         of,
         plan,
@@ -126,12 +127,18 @@ fn replace(program: &mut Program, cfg: &Cfg, of: &Loop, plan: &Plan, verdict: &V
         environment,
         exits,
         reductions,
-        scatter,
+        label: loop_label(&of.place()),
     };
 
     let mut remark = Remark::on_loop(of);
     (remark.reductions, remark.cells) = (job.reductions.len(), job.cells.len());
     remark.private_variables = plan.private.len();
+    let changes = [
+        (plan.is_flat, Change::Flattened),
+        (plan.is_isolated, Change::Isolated),
+        (job.has_list(), Change::Privatized),
+    ];
+    remark.profile.extend(changes.into_iter().filter(|it| it.0).map(|it| it.1));
     let mut is_worthwhile = program.module.truth(true);
     let block = match &plan.form {
         Form::Tree(count) => {
@@ -183,6 +190,16 @@ fn hand_over_after(iterations: u64, of: &Loop, launch: Block) {
 }
 
 impl Job<'_> {
+    /// Whether this is the loop for which a list has been privatised.
+    fn has_list(&self) -> bool {
+        self.exits.blocks.iter().flat_map(|exit| exit.instructions()).any(|at| calls(at, GATHER))
+    }
+
+    /// Adds a function that is named for the loop and its `role` there. Profiles go by these names.
+    fn add_function(&self, role: &str, signature: Type) -> Function {
+        self.parent.sibling(&format!("{}.{role}", self.label), signature)
+    }
+
     /// Allocates and fills the environment, once the tasks have said what they need from it.
     fn write_environment(&self, builder: &Builder, repeats: Option<Value>) -> Value {
         let environment = self.environment.write(builder, !self.exits.are_read, repeats);

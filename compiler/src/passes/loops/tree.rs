@@ -8,16 +8,17 @@ use swarmsim_abi::{EnqueueFlags, LINE_BYTES};
 
 use super::body::{Sums, Writer};
 use super::environment::{self, Field, exit_address, exit_number};
-use super::{Job, trip_count};
+use super::{Job, batch, trip_count};
 use crate::analysis::address::{Stream, entry_value, streams};
 use crate::analysis::carried::Carried;
-use crate::edit::Copy;
+use crate::analysis::effects::BUCKET;
+use crate::edit::{Copy, remove_dead_code};
 use crate::isa::{self, Hint};
 use crate::llvm::{Builder, Function, Opcode::*, Predicate::*, Value};
 use crate::options::{Limit, Options, Technique};
 use crate::passes::sites::{FRESH, Target, task_signature};
-use crate::passes::{Home, Program};
-use crate::report::Remark;
+use crate::passes::{Home, Program, chosen_tasks};
+use crate::report::{Change, Remark};
 
 /// An iteration with no parallel work of its own is left whole, up to this many instructions.
 const LONGEST_LEAF: u64 = 8192;
@@ -30,8 +31,12 @@ const LONGEST_SHARING_HINT: u64 = 512;
 /// How many iterations a worker runs: enough to repay a task, and to write only whole lines.
 fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
     // A chosen task ends its worker, and the rest of a chunk would only wait for that.
-    if !options.uses(Technique::Coarsen) || job.plan.has_chosen_tasks || job.scatter.is_some() {
+    if !options.uses(Technique::Coarsen) || job.plan.has_chosen_tasks {
         return 1;
+    } else if !job.plan.stretches.is_empty() {
+        return batch::size(job, options).unwrap_or(1);
+    } else if let Some(sharers) = bucket_sharers(job) {
+        return sharers;
     }
     let (work, cost) = (options.limit(Limit::TaskWork), job.iteration_cost);
     // Longer chunks conflict more if they store; but a reduction's have a second task to repay.
@@ -51,6 +56,26 @@ fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
     let for_hint =
         for_hint.filter(|size| size.is_power_of_two() && size.saturating_mul(cost) <= 4 * work);
     for_lines.chain(for_hint).fold(for_cost, u64::max)
+}
+
+/// How many iterations share a bucket, if the loop appends to a privatised list.
+fn bucket_sharers(job: &Job) -> Option<u64> {
+    job.of.instructions().find_map(|at| at.tag(BUCKET)?.parse().ok()).filter(|_| job.has_list())
+}
+
+fn is_leaf(job: &Job) -> bool {
+    let is_short = !job.plan.is_nested && job.iteration_cost <= LONGEST_LEAF;
+    job.plan.is_flat || is_short && job.plan.stretches.is_empty()
+}
+
+/// The most iterations that a worker may get, when there are many for each core.
+fn longest_chunk(job: &Job, chunk: u64, options: &Options) -> u64 {
+    let may_grow = options.uses(Technique::Coarsen)
+        && job.plan.advice.calm_iterations.is_some()
+        && is_leaf(job);
+    let affordable = LONGEST_LEAF / chunk.saturating_mul(job.iteration_cost);
+    let growth = if may_grow { affordable.min(options.limit(Limit::ProfileGrowth)) } else { 1 };
+    chunk << growth.max(1).ilog2()
 }
 
 /// The number to give the iteration that accesses `address`, so that each multiple of `chunk`
@@ -96,13 +121,14 @@ pub(super) fn launch(
     let (module, options) = (program.module, program.options);
     let streams = streams(job.of);
     let chunk = chunk_size(job, &streams, options);
+    let longest = longest_chunk(job, chunk, options);
     let lead = streams.first().map(|stream| {
         let mut known = Copy::with(job.starts.iter().map(|(&phi, &start)| (phi, start)));
         let address = first_value(builder, job, &mut known, stream.address);
         (builder.pack(builder.freeze(address)), stream)
     });
     let first = match lead {
-        Some((address, stream)) if chunk > 1 => {
+        Some((address, stream)) if chunk > 1 && bucket_sharers(job).is_none() => {
             aligning_offset(builder, address, stream.stride, chunk)
         }
         _ => builder.word(0),
@@ -116,7 +142,13 @@ pub(super) fn launch(
         let step = trip_count::step(builder, induction, ty);
         Some([*phi, advance(builder, job.starts[phi], step, back_to_zero), step])
     });
-    let worker = write_worker(program, job, (&inductions.collect::<Vec<_>>(), first), chunk, last);
+    let worker = write_worker(
+        program,
+        job,
+        (&inductions.collect::<Vec<_>>(), first),
+        [chunk, longest],
+        last,
+    );
 
     let environment = job.write_environment(builder, repeats);
     let (mut stride, mut hint_bytes, mut flags) = (0, LINE_BYTES, EnqueueFlags::NOHINT);
@@ -139,6 +171,8 @@ pub(super) fn launch(
     let copied_bytes = if is_shared { 0 } else { job.environment.read_only_bytes(module) };
     let numbers = [
         chunk,
+        longest,
+        job.plan.advice.calm_iterations.unwrap_or(0),
         stride,
         hint_bytes.ilog2().into(),
         flags.bits().into(),
@@ -158,6 +192,10 @@ pub(super) fn launch(
     program.write_site(builder, Target::plain(spawner), &arguments);
     program.report.add_worker(spawner, worker, form);
     (remark.form, remark.iterations_per_task) = (form, Some(chunk));
+    if longest > chunk {
+        remark.most_iterations_per_task = Some(longest);
+        remark.profile.push(Change::Coarsened);
+    }
     environment
 }
 
@@ -198,16 +236,17 @@ fn number_inductions(writer: &Writer, copy: &mut Copy, inductions: &[[Value; 3]]
 
 /// Writes a function of a state, an iteration's number, the environment, the invariants and, for a
 /// leaf, the addresses of the worker's sums. Each induction is a phi, its value at 0 and its step.
+/// Also returns whether its spawns are [batched](batch).
 fn write_body(
     program: &mut Program,
     job: &Job,
     (inductions, first): (&[[Value; 3]], Value),
-    is_leaf: bool,
-) -> Function {
-    let module = program.module;
+    chunk: u64,
+) -> (Function, bool) {
+    let (module, is_leaf) = (program.module, is_leaf(job));
     let mut parameters = vec![module.pointer(); 3 + if is_leaf { job.reductions.len() } else { 0 }];
     parameters[0] = module.integer(64);
-    let function = job.parent.sibling("iteration", task_signature(job.parent, &parameters));
+    let function = job.add_function("iteration", task_signature(job.parent, &parameters));
     let given = function.parameters();
     let invariants = given[if program.options.uses(Technique::Environments) { 2 } else { 3 }];
 
@@ -216,13 +255,18 @@ fn write_body(
     repeat_carried_values(&writer, job, &mut copy, inductions, [first, given[1]]);
     let sums = if is_leaf { Sums::Local(&given[4..]) } else { Sums::Spawned };
     writer.write_iteration(program, copy, sums, None);
-    if !is_leaf {
+    let is_batched = batch::size(job, program.options).is_some() && {
+        chosen_tasks::add_sites(program, function);
+        remove_dead_code(function);
+        batch::spawn_sites(program, function, given[1], chunk)
+    };
+    if !is_leaf && !is_batched {
         let was_in_tree = std::mem::replace(&mut program.is_in_tree, true);
         program.parallelise(function, Home::Tasks);
         program.is_in_tree = was_in_tree;
     }
     function.add("alwaysinline");
-    function
+    (function, is_batched)
 }
 
 /// Writes the task that runs the iterations from its timestamp up to its first argument.
@@ -230,17 +274,15 @@ fn write_worker(
     program: &mut Program,
     job: &Job,
     numbering: (&[[Value; 3]], Value),
-    chunk: u64,
+    [chunk, longest]: [u64; 2],
     last_number: Option<Value>,
 ) -> Function {
     let (module, options) = (program.module, program.options);
-    let is_long = job.iteration_cost > LONGEST_LEAF;
-    let is_leaf = !job.plan.is_nested && !is_long && job.scatter.is_none();
-    let body = write_body(program, job, numbering, is_leaf);
+    let (is_leaf, (body, is_batched)) = (is_leaf(job), write_body(program, job, numbering, chunk));
 
     let (word, pointer) = (module.integer(64), module.pointer());
-    let worker =
-        job.parent.sibling("worker", module.void().function(&[word, word, pointer, pointer]));
+    let signature = module.void().function(&[word, word, pointer, pointer]);
+    let worker = job.add_function(&format!("worker{chunk}"), signature);
     program.report.add_call(worker, body);
     let [first, end, environment, invariants] = [0, 1, 2, 3].map(|index| worker.parameter(index));
     let builder = Builder::at_end(worker.add_block());
@@ -256,9 +298,12 @@ fn write_worker(
             builder.compare(LLVMIntNE, exit_number(&builder, environment), builder.word(0));
         builder.leave_if(is_over, || builder.jump(done));
     }
+    if is_batched {
+        isa::deepen(&builder);
+    }
     // The mask changes nothing, but lets LLVM count with an address instead.
     let last = builder.sub(builder.sub(end, first), builder.word(1));
-    let (last, before) = (builder.and(last, builder.word(chunk - 1)), builder.block());
+    let (last, before) = (builder.and(last, builder.word(longest - 1)), builder.block());
     builder.jump(each);
 
     builder.move_to(each);
@@ -273,7 +318,7 @@ fn write_worker(
 
     // What an iteration has spawned must come before the rest of the chunk.
     builder.move_to(stopped);
-    if !is_leaf && chunk > 1 {
+    if !is_leaf && !is_batched && chunk > 1 {
         builder.leave_if(is_more, || {
             isa::request(&builder, Service::Undeepen, builder.word(0));
             let words = [end, environment, invariants].map(|value| builder.pack(value));
