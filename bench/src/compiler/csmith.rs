@@ -81,10 +81,11 @@ pub fn report(tools: &Tools, options: &Options) -> Result<String> {
     Ok(table::markdown(header, [row]))
 }
 
-/// The seed picks the level, and whether calls survive optimisation.
+/// The seed picks the level, whether calls survive optimisation, and whether stores leave their loops.
 fn flags_for(seed: u64, options: &Options) -> Vec<&str> {
     let mut flags = [&FLAGS[..], &[LEVELS[seed as usize % 4], "-ft4-split-all"]].concat();
     flags.extend((seed / 4 % 2 == 1).then_some("-fno-inline"));
+    flags.extend((seed / 8 % 2 == 1).then_some("-fno-t4-profile-isolate"));
     flags.extend(options.flags.iter().map(String::as_str));
     flags
 }

@@ -142,6 +142,7 @@ impl Linear {
 /// An access that moves a fixed number of bytes in each iteration.
 #[derive(Clone, Copy, Debug)]
 pub struct Stream {
+    pub access: Value,
     pub address: Value,
     pub stride: i64,
     pub is_store: bool,
@@ -164,14 +165,14 @@ pub fn accesses(instruction: Value) -> Vec<(Value, bool)> {
 
 /// A loop's strided stores, or its strided loads if it has none; the lowest of a structure first.
 pub fn streams(of: &Loop) -> Vec<Stream> {
-    let stream = |(address, is_store): (Value, bool)| {
+    let stream = |access: Value, (address, is_store): (Value, bool)| {
         let stride = Linear::of(address, of)?
             .stride(of)
             .filter(|&it| it != 0 && it.unsigned_abs() < 1 << 32)?;
-        Some(Stream { address, stride, is_store })
+        Some(Stream { access, address, stride, is_store })
     };
-    let mut streams: Vec<Stream> =
-        of.instructions().flat_map(accesses).filter_map(stream).collect();
+    let streams_of = |at| accesses(at).into_iter().filter_map(move |it| stream(at, it));
+    let mut streams: Vec<Stream> = of.instructions().flat_map(streams_of).collect();
     if streams.iter().any(|stream| stream.is_store) {
         streams.retain(|stream| stream.is_store);
     }

@@ -46,7 +46,7 @@ pub struct Suspect<'a> {
     pub cfg: &'a Cfg,
     pub likelihood: &'a Likelihood,
     pub summaries: &'a Summaries,
-    /// Variables of which each iteration has its own.
+    /// Variables that are declared in the iteration, and so are likely to be privatised.
     pub private: &'a [Value],
     pub iteration_cost: u64,
     pub iterations: Option<u64>,

@@ -13,9 +13,6 @@ use crate::llvm::{Opcode::*, Value};
 const LONGEST_ITERATION: u64 = 100;
 const LONGEST_STRETCH: usize = 100;
 
-/// Accesses whose indices differ by no more than this are taken to share a line.
-const NEIGHBOURHOOD: u64 = 0;
-
 /// The part of an iteration from `first` up to, but not including, `next`.
 #[derive(Clone, Copy, Debug)]
 pub struct Stretch {
@@ -71,21 +68,6 @@ pub fn find_scatter(of: &Loop, cfg: &Cfg, private: &[Value], cost: u64) -> Optio
     Some(Stretch { first, next })
 }
 
-/// The same for accesses that are a few elements apart: an array and an index, or else a base.
-fn neighbourhood(access: Value) -> (Value, Option<Value>) {
-    let base = base_and_offset(address_of(access)).0;
-    if !base.is(LLVMGetElementPtr) || base.operands().len() != 2 {
-        return (base, None);
-    }
-    let is_near = |it: Value| it.as_integer().is_some_and(|it| it.unsigned_abs() <= NEIGHBOURHOOD);
-    let mut index = base.operand(1);
-    while index.is(LLVMSExt) || index.is(LLVMZExt) || index.is(LLVMAdd) && is_near(index.operand(1))
-    {
-        index = index.operand(0);
-    }
-    (base.operand(0), Some(index))
-}
-
 /// An iteration's instructions, in an order in which every stretch is contiguous.
 struct Body<'a> {
     of: &'a Loop,
@@ -131,8 +113,9 @@ impl Body<'_> {
     }
 }
 
-/// A stretch for each group of neighbouring accesses that has a store which `is_contended`. Also
-/// returns the instructions in them.
+/// A stretch for the accesses to each element that has a store which `is_contended`. A task that
+/// covered neighbouring elements would span lines, and pass aborts on from each line to the next.
+/// Also returns the instructions in the stretches.
 pub fn isolate(
     of: &Loop,
     cfg: &Cfg,
@@ -143,7 +126,7 @@ pub fn isolate(
     let body = Body { of, cfg, instructions, positions };
     let mut groups = IndexMap::<_, Vec<usize>>::new();
     for (position, &at) in body.instructions.iter().enumerate().filter(|it| is_access(*it.1)) {
-        groups.entry(neighbourhood(at)).or_default().push(position);
+        groups.entry(base_and_offset(address_of(at)).0).or_default().push(position);
     }
     let (mut stretches, mut inside, mut free) = (Vec::new(), Vec::new(), 0);
     for mut group in groups.into_values() {

@@ -49,8 +49,8 @@ impl List {
             next += 1;
             for user in value.users().into_iter().filter(|&user| of.defines(user)) {
                 let is_step = user.is(LLVMAdd) || constant_offset(user).is_some();
-                if (is_step || user.is_phi()) && cursors.insert(user) && is_step {
-                    steps.push(user);
+                if (is_step || user.is_phi()) && cursors.insert(user) {
+                    steps.extend(is_step.then_some(user));
                 }
             }
         }

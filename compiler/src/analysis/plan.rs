@@ -214,16 +214,16 @@ impl Judge<'_> {
         }
     }
 
-    fn private_variables(&self, dead_ends: &IndexSet<Block>) -> Vec<Value> {
+    /// The variables that are declared in the iteration, if they may be privatised.
+    fn declared_variables(&self) -> Vec<Value> {
         let starts = self.of.instructions().filter(|at| at.calls_intrinsic("lifetime.start"));
-        let is_private = |&variable: &Value| {
+        let mut variables: IndexSet<Value> = starts.map(|start| start.operand(1)).collect();
+        variables.retain(|variable| {
             self.options.uses(Technique::Privatize)
                 && variable.is(LLVMAlloca)
                 && variable.operand(0).as_integer().is_some()
-                && Lifetime::is_private_to(variable, self.of, dead_ends)
-        };
-        let variables: IndexSet<Value> = starts.map(|start| start.operand(1)).collect();
-        variables.into_iter().filter(is_private).collect()
+        });
+        variables.into_iter().collect()
     }
 
     /// Each change aborts the later iterations that have read the cell. Replacing a best value soon
@@ -334,13 +334,15 @@ impl Judge<'_> {
     ) -> Result<Plan, Obstacle> {
         let Self { of, cfg, summaries, options, iteration_cost, iterations, .. } = *self;
         let dead_ends = dead_ends(of, count);
-        let (private, likelihood) = (self.private_variables(&dead_ends), &Likelihood::of(of, cfg));
+        let (declared, likelihood) = (self.declared_variables(), &Likelihood::of(of, cfg));
+        let mut private = declared.clone();
+        private.retain(|&variable| Lifetime::is_private_to(variable, of, &dead_ends));
         let suspect = Suspect {
             of,
             cfg,
             likelihood,
             summaries,
-            private: &private,
+            private: &declared,
             iteration_cost,
             iterations,
         };
@@ -351,7 +353,7 @@ impl Judge<'_> {
             || has_sites
                 && !self.holds_driver(verdicts)
                 && of.header.function().tag(CAUTIOUS).is_none();
-        let advice = if is_forced { Advice::default() } else { self.advice() };
+        let advice = if has_chosen_tasks { Advice::default() } else { self.advice() };
         let has_one_exit = of.exits().len() == 1;
         let scatter = (options.uses(Technique::Scatter) && has_one_exit && !is_nested)
             .then(|| find_scatter(of, cfg, &private, iteration_cost))
@@ -363,7 +365,7 @@ impl Judge<'_> {
             && (conflicts || scatter.is_none())
         {
             let (contended, inside) = self.find_contended(&suspect, is_nested);
-            if !suspect.is_likely_to_conflict(&inside) {
+            if is_forced || !suspect.is_likely_to_conflict(&inside) {
                 (stretches, conflicts) = (contended, false);
             }
         }

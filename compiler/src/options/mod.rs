@@ -230,7 +230,10 @@ impl Options {
     }
 
     pub fn advice(&self, of: &Loop) -> Advice {
-        self.profile.as_ref().map(|profile| profile.advice(of, self)).unwrap_or_default()
+        match &self.profile {
+            Some(profile) if !self.split_all => profile.advice(of, self),
+            _ => Advice { needs_relief: self.split_all, ..Advice::default() },
+        }
     }
 
     pub fn wants_report(&self) -> bool {

@@ -140,14 +140,15 @@ pub fn parallelise(module: Module, options: &Options, report: &mut Report) {
         module.run_passes(CLEAN_UP);
     }
     module.run_passes(LOOP_FORM);
-    if let Some(profile) = &options.profile {
-        if options.uses(Technique::ProfilePad) {
-            padding::apply(module, profile, report);
-        }
-        let privatise = |&function: &Function| lists::privatise_one(function, options);
-        while options.uses(Technique::ProfilePrivatize)
-            && module.definitions().iter().filter(|it| privatise(it)).count() > 0
-        {
+    if let Some(profile) = options.profile.as_ref().filter(|_| options.uses(Technique::ProfilePad))
+    {
+        padding::apply(module, profile, report);
+    }
+    if options.uses(Technique::ProfilePrivatize) && (options.profile.is_some() || options.split_all)
+    {
+        let mut pending = module.definitions();
+        while !pending.is_empty() {
+            pending.retain(|&function| lists::privatise_one(function, options));
             module.run_passes(LOOP_FORM);
         }
     }

@@ -9,10 +9,15 @@ pub mod names;
 use std::path::Path;
 
 use hashbrown::{HashMap, HashSet};
+use indexmap::IndexSet;
+use swarmsim_abi::LINE_BYTES;
 
 use crate::Error;
+use crate::analysis::address::{Stream, root, streams};
 use crate::analysis::cfg::Loop;
-use crate::llvm::{Function, Value};
+use crate::analysis::effects::{is_lifetime_marker, may_write};
+use crate::analysis::isolation::is_scattered;
+use crate::llvm::{Function, Opcode, Value};
 use crate::options::{Limit, Options, Technique};
 use file::{Data, Family, File, Location, Party};
 use names::Line;
@@ -21,13 +26,17 @@ use names::Line;
 const TASK_CYCLES: f64 = 25.0;
 const LAUNCH_CYCLES: f64 = 250.0;
 
-/// Lines and conflicts matter from this part of the run's cycles.
+/// A loop is worth the risk of a new form if it takes this part of the run's time.
+const HOT_SHARE: f64 = 0.05;
+
+/// A conflict matters from this part of the cycles in which cores were busy.
 const NOTABLE_SHARE: f64 = 0.01;
 
-/// A loop's iterations seldom or often conflict if that wastes less or more than this, in
+/// A loop's iterations conflict seldom, often or constantly if that wastes this much, in
 /// proportion to the work that they commit.
 const SELDOM: f64 = 0.1;
 const OFTEN: f64 = 0.25;
+const CONSTANTLY: f64 = 1.0;
 
 /// So many iterations for each core balance the load with no help from the loops inside them.
 const ENOUGH_PER_CORE: f64 = 2.0;
@@ -36,7 +45,7 @@ const ENOUGH_PER_CORE: f64 = 2.0;
 const LONGEST_FLAT_ITERATION: f64 = 200_000.0;
 
 /// The tasks of a loop or of a function's calls, in all their copies.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Site {
     tasks: f64,
     cycles: f64,
@@ -48,6 +57,8 @@ struct Site {
     launches: f64,
     /// Whether its iterations had tasks for single statements.
     has_statements: bool,
+    /// The labels of the loops around it, in its own function.
+    around: Vec<String>,
 }
 
 impl Site {
@@ -83,6 +94,8 @@ pub struct Advice {
     pub needs_relief: bool,
     /// It fills the machine by itself, so its iterations, which take this long, are best left whole.
     pub flat_cost: Option<u64>,
+    /// Neighbouring iterations falsely share lines, so a worker should write whole ones at any price.
+    pub needs_whole_lines: bool,
     /// Its iterations, typically this many, seldom conflict, so its workers may be longer.
     pub calm_iterations: Option<u64>,
 }
@@ -90,13 +103,17 @@ pub struct Advice {
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     cores: f64,
+    cycles: f64,
     /// By [label](names::loop_label).
     loops: HashMap<String, Site>,
     /// By callee.
     calls: HashMap<String, Site>,
-    hot_lines: HashSet<Line>,
+    /// The part of the run's time that each line took, if it ran alone.
+    heat: HashMap<Line, f64>,
     /// The lines whose stores began many aborts, or suffered them.
     contended_lines: HashSet<Line>,
+    /// Those of them whose bytes were not the other task's.
+    falsely_shared_lines: HashSet<Line>,
     falsely_shared_variables: HashSet<String>,
     /// For heap blocks, the line that allocates them, and perhaps the one that calls it.
     falsely_shared_blocks: Vec<Vec<Line>>,
@@ -110,6 +127,17 @@ fn line_of(location: &Option<Location>) -> Option<Line> {
 /// An instruction's line, and those of the calls that it was inlined through.
 fn lines_of(instruction: Value) -> impl Iterator<Item = Line> {
     instruction.places().map(|place| names::line(&place.file, place.line))
+}
+
+/// Whether each iteration writes only local variables and its own elements of arrays. Any other
+/// might share a line with its neighbour, and would lose more by that if it were left whole.
+fn writes_own_lines(of: &Loop) -> bool {
+    let streams = streams(of);
+    let is_own = |at: Value| {
+        let is_local = at.is(Opcode::LLVMStore) && root(at.operand(1)).is(Opcode::LLVMAlloca);
+        is_local || is_lifetime_marker(at) || streams.iter().any(|stream| stream.access == at)
+    };
+    of.instructions().filter(|&at| may_write(at)).all(is_own)
 }
 
 impl Profile {
@@ -126,17 +154,15 @@ impl Profile {
     }
 
     fn new(file: &File) -> Self {
-        let mut profile = Self { cores: file.cores as f64, ..Self::default() };
+        let mut profile =
+            Self { cores: file.cores as f64, cycles: file.cycles.max(1) as f64, ..Self::default() };
         file.families.iter().for_each(|family| profile.add_family(family));
 
-        let mut heat = HashMap::<Line, f64>::new();
         for spot in &file.hot_spots {
-            line_of(&spot.location)
-                .into_iter()
-                .for_each(|it| *heat.entry(it).or_default() += spot.cycles as f64);
+            if let Some(line) = line_of(&spot.location) {
+                *profile.heat.entry(line).or_default() += spot.cycles as f64 / profile.cycles;
+            }
         }
-        let notable = NOTABLE_SHARE * file.cycles as f64;
-        profile.hot_lines = heat.into_iter().filter(|it| it.1 >= notable).map(|it| it.0).collect();
 
         // Cores that would have been idle lose nothing by an abort, so waste is set against work.
         let busy: f64 = file.hot_spots.iter().map(|spot| spot.cycles as f64).sum();
@@ -151,24 +177,18 @@ impl Profile {
 
     fn add_family(&mut self, family: &Family) {
         let (function, words) = names::parse_task(&family.task);
+        let around = words.windows(2).filter(|pair| pair[1] == "iteration").map(|pair| pair[0]);
+        let chunk_of = |role: &str| role.strip_prefix("worker")?.parse::<u32>().ok();
         match words[..] {
             ["tasks"] => self.calls.entry_ref(function).or_default().add(family),
-            [.., label, "chain"] => self.loops.entry_ref(label).or_default().add(family),
             [.., "task"] => {
-                let labels = words.windows(2).filter(|pair| pair[1] == "iteration");
-                labels.for_each(|pair| {
-                    self.loops.entry_ref(pair[0]).or_default().has_statements = true
-                });
+                around.for_each(|it| self.loops.entry_ref(it).or_default().has_statements = true)
             }
-            [.., label, role] => {
-                if let Some(chunk) =
-                    role.strip_prefix("worker").and_then(|it| it.parse::<u32>().ok())
-                {
-                    self.loops
-                        .entry_ref(label)
-                        .or_default()
-                        .add_workers(family, chunk.max(1).into());
-                }
+            [.., label, "chain"] => self.loops.entry_ref(label).or_default().add(family),
+            [.., label, role] if let Some(chunk) = chunk_of(role) => {
+                let site = self.loops.entry_ref(label).or_default();
+                site.add_workers(family, chunk.max(1).into());
+                site.around.extend(around.map(String::from));
             }
             _ => {}
         }
@@ -194,31 +214,67 @@ impl Profile {
                 }
                 _ => {}
             }
-            self.contended_lines.extend(line_of(&party.location).filter(|_| access.writes));
+            let store = line_of(&party.location).filter(|_| access.writes);
+            self.falsely_shared_lines.extend(store.clone().filter(|_| is_false_sharing));
+            self.contended_lines.extend(store);
         }
     }
 
+    fn is_hot(&self, of: &Loop) -> bool {
+        let lines: IndexSet<Line> = of.instructions().flat_map(lines_of).collect();
+        lines.iter().filter_map(|line| self.heat.get(line)).sum::<f64>() >= HOT_SHARE
+    }
+
     pub fn advice(&self, of: &Loop, options: &Options) -> Advice {
-        let is_hot = || of.instructions().flat_map(lines_of).any(|it| self.hot_lines.contains(&it));
         let site = self.loops.get(&names::loop_label(&of.place())).filter(|site| site.tasks > 0.0);
         let Some(site) = site else {
-            return Advice { needs_relief: is_hot(), ..Advice::default() };
+            return Advice { needs_relief: self.is_hot(of), ..Advice::default() };
         };
 
         let (is_tree, waste) = (site.workers > 0.0, site.conflict_cycles / site.cycles.max(1.0));
         let (length, cost) = (site.iterations / site.launches, site.cycles / site.iterations);
+        let is_long = is_tree && length >= ENOUGH_PER_CORE * self.cores;
+        let may_coarsen =
+            options.uses(Technique::ProfileCoarsen) && is_tree && !site.has_statements;
+        let chunk = (site.iterations / site.workers) as u64 % LINE_BYTES;
+        let shares_lines = |stream: &Stream| {
+            stream.is_store
+                && !(stream.stride.unsigned_abs() * chunk).is_multiple_of(LINE_BYTES)
+                && lines_of(stream.access).any(|it| self.falsely_shared_lines.contains(&it))
+        };
+        let needs_whole_lines =
+            may_coarsen && is_long && waste >= OFTEN && streams(of).iter().any(shares_lines);
+        let is_wasteful = site.cycles < self.cores / 2.0 * site.elapsed
+            || TASK_CYCLES * site.tasks > SELDOM * site.cycles;
         let is_flat = options.uses(Technique::ProfileFlatten)
-            && is_tree
-            && waste < OFTEN
+            && is_long
+            && (needs_whole_lines || waste < CONSTANTLY && (is_wasteful || writes_own_lines(of)))
             && !site.has_statements
-            && length >= ENOUGH_PER_CORE * self.cores
             && cost <= LONGEST_FLAT_ITERATION;
-        let is_calm = options.uses(Technique::ProfileCoarsen) && is_tree && waste < SELDOM;
-        let gains = site.gains(options);
+        // Longer workers would meet more often at scattered places. All that a loop without stores
+        // can lose is the iterations past its exit.
+        let scatters =
+            of.instructions().any(|at| at.is(Opcode::LLVMStore) && is_scattered(at, of, 6));
+        let is_calm = may_coarsen
+            && (waste < if scatters { SELDOM / 10.0 } else { SELDOM }
+                || !of.instructions().any(may_write));
+        // Small tasks keep the iterations of a tree around them from conflicting.
+        let helps = |label: &String| {
+            self.loops.get(label).is_some_and(|it| it.workers > 0.0 && it.gains(options))
+        };
+        let gains = site.gains(options)
+            || is_flat
+            || needs_whole_lines
+            || site.has_statements && site.around.iter().any(helps);
         Advice {
-            stays_serial: options.uses(Technique::ProfileSerialize) && !gains && !is_flat,
-            needs_relief: (waste >= OFTEN || !gains && !is_flat) && is_hot(),
+            stays_serial: options.uses(Technique::ProfileSerialize) && !gains,
+            needs_relief: (waste >= OFTEN || !gains)
+                && (is_long || !is_tree)
+                && !needs_whole_lines
+                && !is_flat
+                && site.elapsed >= HOT_SHARE * self.cycles,
             flat_cost: is_flat.then_some(cost as u64),
+            needs_whole_lines,
             calm_iterations: is_calm.then_some(length as u64),
         }
     }

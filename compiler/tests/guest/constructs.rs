@@ -20,7 +20,7 @@ const ABORTED: i32 = 128 + 6;
 const FAULTED: i32 = 128 + 11;
 
 const RETURNING: Suite = Suite {
-    files: "main.c ordering.c loops.c coarsening.c calls.c library.c case.c",
+    files: "main.c ordering.c loops.c coarsening.c calls.c lists.c library.c case.c",
     status: 7,
     endings: &[],
 };

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use swarmsim_explain::{Wanted, explain};
 use swarmsim_machine::{Config, Ending, RunOptions, Stats, simulate};
 use swarmsim_riscv::{Capture, Program, ProgramOptions, Streams};
 use t4cc::Language;
@@ -53,13 +54,32 @@ impl Guest {
         Self(fs::read(program).unwrap())
     }
 
-    pub fn run(&self, cores: usize, arguments: &[&str], input: &str) -> Run {
+    /// The program and its machine, and what will hold its output and its errors.
+    fn start(
+        &self,
+        cores: usize,
+        arguments: &[&str],
+        input: &str,
+    ) -> (Program, Config, [Capture; 2]) {
         let (streams, output, errors) = Streams::captured(input.into());
         let arguments = arguments.iter().map(Into::into).collect();
         let options = ProgramOptions { arguments, streams, ..Default::default() };
-        let mut program = Program::load(&self.0, options).unwrap();
+        let program = Program::load(&self.0, options).unwrap();
         let mut config = Config::default();
         config.set("cores", &cores.to_string()).unwrap();
+        (program, config, [output, errors])
+    }
+
+    /// What `swarmsim --profile` writes.
+    pub fn profile(&self, cores: usize, arguments: &[&str]) -> String {
+        let (mut program, config, _) = self.start(cores, arguments, "");
+        let wanted = Wanted { profile: true, timeline: None };
+        let explained = explain(&config, &RunOptions::default(), &mut program, wanted).unwrap();
+        serde_json::to_string(&explained.profile.unwrap()).unwrap()
+    }
+
+    pub fn run(&self, cores: usize, arguments: &[&str], input: &str) -> Run {
+        let (mut program, config, [output, errors]) = self.start(cores, arguments, input);
         let options =
             RunOptions { verify: true, max_cycles: Some(2_000_000_000), ..Default::default() };
         let outcome = simulate(&config, &options, &mut program).unwrap();

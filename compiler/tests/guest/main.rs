@@ -8,6 +8,7 @@ mod explaining;
 mod harness;
 mod hot_loops;
 mod oracle;
+mod profiles;
 mod random_programs;
 mod reader;
 mod sequential;

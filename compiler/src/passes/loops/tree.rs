@@ -45,8 +45,10 @@ fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
     let for_lines = streams.iter().filter(|stream| stream.is_store).filter_map(|stream| {
         let bytes = stream.stride.unsigned_abs();
         let size = LINE_BYTES >> bytes.trailing_zeros().min(LINE_BYTES.ilog2());
-        (size * bytes <= 64 * LINE_BYTES && size.saturating_mul(cost) <= LONGEST_LEAF)
-            .then_some(size)
+        let is_affordable = job.plan.advice.needs_whole_lines
+            || job.plan.is_flat
+            || size.saturating_mul(cost) <= LONGEST_LEAF;
+        (size * bytes <= 64 * LINE_BYTES && is_affordable).then_some(size)
     });
     // If it costs little, fill the whole of what a hint covers.
     let for_hint = streams
@@ -192,6 +194,7 @@ pub(super) fn launch(
     program.write_site(builder, Target::plain(spawner), &arguments);
     program.report.add_worker(spawner, worker, form);
     (remark.form, remark.iterations_per_task) = (form, Some(chunk));
+    remark.profile.extend(job.plan.advice.needs_whole_lines.then_some(Change::Aligned));
     if longest > chunk {
         remark.most_iterations_per_task = Some(longest);
         remark.profile.push(Change::Coarsened);

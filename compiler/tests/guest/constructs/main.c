@@ -2,7 +2,7 @@
 
 #include "case.h"
 
-void ordering(void), loops(void), coarsening(void), calls(void), library(void);
+void ordering(void), loops(void), coarsening(void), calls(void), lists(void), library(void);
 
 NOINLINE Word defined_in_another_file(Word* place, int promoted, double also_promoted) {
     bump(place);
@@ -25,6 +25,7 @@ int main(int argc, char** argv) {
     loops();
     coarsening();
     calls();
+    lists();
     library();
     return 7;
 }
