@@ -12,6 +12,7 @@ mod llvm;
 mod objects;
 mod options;
 mod passes;
+mod profile;
 mod report;
 mod support;
 mod whole_program;
@@ -110,14 +111,30 @@ fn command(
     let wants_native = arguments.iter().any(|argument| argument == "-fno-lto");
     if matches!(product, Product::Objects | Product::Program) && !wants_native {
         command.arg("--start-no-unused-arguments").args(UNOPTIMISED_BITCODE);
+        if flags.need_lines() {
+            // The program's bytes should not depend on the folder that it is built in.
+            command.args(["-gline-tables-only", "-fdebug-compilation-dir=."]);
+        }
         command.args(["-Xclang", "-default-function-attr", "-Xclang", &flags.record()]);
         command.arg("--end-no-unused-arguments");
     }
     Ok(command)
 }
 
+/// Cargo cannot name a binary `t4c++`, so `cargo install` leaves only `t4cxx`. The first run of
+/// either driver adds the link, if it may write there.
+fn link_cxx_driver() -> io::Result<()> {
+    let cxx = std::env::current_exe()?.with_file_name("t4cxx");
+    if cxx.is_file() {
+        std::os::unix::fs::symlink("t4cxx", cxx.with_file_name(Language::Cxx.driver()))?;
+    }
+    Ok(())
+}
+
 /// The whole of both binaries.
 pub fn main(language: Language) -> ExitCode {
+    // It fails if the link is there already, or the folder is not the user's.
+    _ = link_cxx_driver();
     match run(language, std::env::args_os().skip(1)) {
         Ok(status) => ExitCode::from(status.code().map_or(1, |code| code as u8)),
         Err(error) => {

@@ -7,9 +7,10 @@ use std::fs;
 use std::path::Path;
 
 use crate::error::write_file;
-use crate::llvm::OwnedModule;
+use crate::llvm::{Module, OwnedModule};
 use crate::options::{Flags, Options, Stage};
-use crate::report::Report;
+use crate::profile::{Profile, names};
+use crate::report::{Obstacle, Report};
 use crate::{Error, Language, clang, passes};
 
 /// The pieces have been optimised already, and there are several times as many as before, so they
@@ -48,13 +49,56 @@ fn optimise(
     Ok(())
 }
 
-/// Writes a native `object`, and returns whether the program in it has been parallelised.
-pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Error> {
+/// Takes the profile if it is of this very program, and signs the program for any later one.
+fn read_profile(module: Module, options: &mut Options, report: &mut Report) -> Result<(), Error> {
+    let mut fingerprint = names::fingerprint(module);
+    if let Some(path) = &options.profile_path {
+        match Profile::read(path, &fingerprint)? {
+            Ok(profile) => {
+                options.profile = Some(profile);
+                fingerprint += names::GUIDED;
+            }
+            Err(reason) => {
+                report.ignored_profile =
+                    Some(format!("{} is ignored, since {reason}", path.display()))
+            }
+        }
+    }
+    names::sign(module, &fingerprint);
+    Ok(())
+}
+
+#[derive(Debug)]
+pub struct Compiled {
+    options: Options,
+    report: Report,
+}
+
+impl Compiled {
+    pub fn is_parallel(&self) -> bool {
+        self.report.obstacle.is_none()
+    }
+
+    pub fn write_reports(self) -> Result<(), Error> {
+        self.report.write(&self.options)
+    }
+}
+
+/// Writes a native `object`. The linker may have found an obstacle that is `known` only to it.
+pub fn compile(
+    bitcode: &[u8],
+    flags: &Flags,
+    known: Option<Obstacle>,
+    object: &Path,
+) -> Result<Compiled, Error> {
     let written = parse(bitcode)?;
-    let options = Options::of(written.0, flags)?;
+    let mut options = Options::of(written.0, flags)?;
     let mut report = Report::default();
-    report.obstacle = passes::obstacle(written.0, &options);
+    report.obstacle = known.or_else(|| passes::obstacle(written.0, &options));
     let is_parallel = report.obstacle.is_none();
+    if is_parallel {
+        read_profile(written.0, &mut options, &mut report)?;
+    }
     passes::prepare(written.0, &options, is_parallel);
 
     let path = object.with_extension("bc");
@@ -73,7 +117,10 @@ pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Err
     options.ir.iter().try_for_each(|path| write_file(path, module.text()))?;
     let first_lines = |text: String| text.lines().take(8).collect::<Vec<_>>().join("\n");
     module.verify().map_err(|text| Error::Internal(first_lines(text)))?;
-    report.write(&options)?;
+    // Only a program that has been parallelised needs lines for its profile.
+    if !is_parallel && !options.wants_debugging {
+        module.strip_line_tables();
+    }
     let mut flags = flags_for(Stage::CodeGeneration);
     if is_parallel && options.level > 0 {
         let [first, last] = AFTER_TASKS;
@@ -82,5 +129,5 @@ pub fn compile(bitcode: &[u8], flags: &Flags, object: &Path) -> Result<bool, Err
         flags.extend(["-Xclang", "-disable-llvm-passes"].map(String::from));
     }
     optimise(&module.bitcode(), &options, &flags, object)?;
-    Ok(is_parallel)
+    Ok(Compiled { options, report })
 }

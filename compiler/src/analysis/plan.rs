@@ -2,17 +2,21 @@
 
 use indexmap::IndexSet;
 
+use super::address::Linear;
 use super::carried::{Carried, Reduction, occasional_changes};
 use super::cfg::{Cfg, Loop};
-use super::conflicts;
-use super::effects::{TASK_BEGIN, calls};
+use super::conflicts::Suspect;
+use super::effects::{TASK_BEGIN, appends, calls};
 use super::induction::{Count, Induction, exit_of};
+use super::isolation::{Stretch, find_scatter, is_scattered, isolate};
 use super::lifetime::Lifetime;
+use super::likelihood::{Likelihood, USUAL};
 use super::slice::Slice;
 use super::summary::{Summaries, Worth};
 use super::timing::{UNTIMED, is_marker};
 use crate::llvm::{Block, Opcode::*, Value};
 use crate::options::{Limit, Options, Technique};
+use crate::profile::Advice;
 use crate::report::Obstacle;
 
 /// The pragma that `T4_SERIAL_LOOP` borrows, which means nothing else on this target.
@@ -23,6 +27,10 @@ const GUESSED_ITERATIONS: u64 = 8;
 
 /// Tags a call that must be made from the main thread.
 pub const STAYS_ON_MAIN_THREAD: &str = "t4.main-thread";
+
+/// Tags a function that the main thread calls from a serial loop, and so perhaps very often. It
+/// opens parallel regions only for loops whose iterations are independent, and then only long ones.
+pub const CAUTIOUS: &str = "t4.cautious";
 
 #[derive(Debug)]
 pub enum Form {
@@ -48,6 +56,12 @@ pub struct Plan {
     pub is_nested: bool,
     /// Whether it holds a `T4_TASK`.
     pub has_chosen_tasks: bool,
+    /// The parts of an iteration that become tasks of their own, and whether a profile chose them.
+    pub stretches: Vec<Stretch>,
+    pub is_isolated: bool,
+    /// Whether a profile says to leave the parallel work in an iteration unsplit.
+    pub is_flat: bool,
+    pub advice: Advice,
 }
 
 #[derive(Debug)]
@@ -61,6 +75,13 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Whether it stays serial for its own sake, though it holds parallel work. Only the main thread
+    /// can run such a loop and spawn that work.
+    pub fn is_driver(&self) -> bool {
+        use Obstacle::{Carried, Profiled, RealSum, SharedWrite};
+        self.has_tasks && matches!(self.plan, Err(Carried | Profiled | RealSum | SharedWrite))
+    }
+
     pub fn cost(&self) -> u64 {
         self.iteration_cost.saturating_mul(self.iterations.unwrap_or(GUESSED_ITERATIONS))
     }
@@ -92,15 +113,40 @@ pub fn judge_loops(cfg: &Cfg, summaries: &Summaries, options: &Options) -> Vec<V
         let iteration_cost = inner().map(Verdict::cost).fold(own_cost, u64::saturating_add);
         let count = of.is_simplified().then(|| Count::of(index, cfg)).flatten();
         let iterations = count.and_then(|count| count.estimate(of));
-        let worth = of.instructions().map(|call| summaries.worth(call)).max().unwrap_or_default();
-        let is_nested = worth == Worth::Parallel || inner().any(|verdict| verdict.has_tasks);
+        let has_parallel_call = of.instructions().any(|at| summaries.worth(at) == Worth::Parallel);
 
-        let judge = Judge { of, cfg, summaries, options, iteration_cost, is_nested };
-        let plan = judge.find_obstacle(iterations).map_or_else(|| judge.plan(count, worth), Err);
+        let judge = Judge { index, of, cfg, summaries, options, iteration_cost, iterations };
+        let is_nested = has_parallel_call || inner().any(|verdict| verdict.has_tasks);
+        let plan = match judge.find_obstacle(is_nested) {
+            Some(obstacle) => Err(obstacle),
+            None => judge.plan(count, &verdicts, is_nested),
+        };
         let has_tasks = plan.is_ok() || is_nested && !is_annotated_serial(of, options);
         verdicts.push(Verdict { iteration_cost, iterations, plan, has_tasks });
     }
     verdicts
+}
+
+/// What the loops around a block make of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    Plain,
+    /// It is part of an iteration that becomes a task.
+    Tasks,
+    /// It is in a serial loop that [drives](Verdict::is_driver) parallel work.
+    Driver,
+}
+
+pub fn setting(block: Block, cfg: &Cfg, verdicts: &[Verdict]) -> Setting {
+    let around = std::iter::successors(cfg.loop_of(block), |&index| cfg.loops[index].parent);
+    let mut around = around.map(|index| &verdicts[index]);
+    if around.clone().any(|verdict| verdict.plan.is_ok()) {
+        Setting::Tasks
+    } else if around.any(Verdict::is_driver) {
+        Setting::Driver
+    } else {
+        Setting::Plain
+    }
 }
 
 fn dead_ends(of: &Loop, count: Option<Count>) -> IndexSet<Block> {
@@ -132,17 +178,18 @@ pub fn needs_its_frame(instruction: Value) -> bool {
 }
 
 struct Judge<'a> {
+    index: usize,
     of: &'a Loop,
     cfg: &'a Cfg,
     summaries: &'a Summaries,
     options: &'a Options,
     iteration_cost: u64,
-    is_nested: bool,
+    iterations: Option<u64>,
 }
 
 impl Judge<'_> {
-    fn find_obstacle(&self, iterations: Option<u64>) -> Option<Obstacle> {
-        let Self { of, options, .. } = *self;
+    fn find_obstacle(&self, is_nested: bool) -> Option<Obstacle> {
+        let Self { of, options, iterations, .. } = *self;
         let work = iterations.map(|count| count.saturating_mul(self.iteration_cost));
         if is_annotated_serial(of, options) {
             Some(Obstacle::Annotated)
@@ -160,24 +207,23 @@ impl Judge<'_> {
             Some(Obstacle::Irreducible)
         } else if of.instructions().any(needs_its_frame) {
             Some(Obstacle::NeedsFrame)
-        } else if !self.is_nested && work.is_some_and(|work| work < options.limit(Limit::LoopWork))
-        {
+        } else if !is_nested && work.is_some_and(|work| work < options.limit(Limit::LoopWork)) {
             Some(Obstacle::TooSmall)
         } else {
             None
         }
     }
 
-    fn private_variables(&self, dead_ends: &IndexSet<Block>) -> Vec<Value> {
+    /// The variables that are declared in the iteration, if they may be privatised.
+    fn declared_variables(&self) -> Vec<Value> {
         let starts = self.of.instructions().filter(|at| at.calls_intrinsic("lifetime.start"));
-        let is_private = |&variable: &Value| {
+        let mut variables: IndexSet<Value> = starts.map(|start| start.operand(1)).collect();
+        variables.retain(|variable| {
             self.options.uses(Technique::Privatize)
                 && variable.is(LLVMAlloca)
                 && variable.operand(0).as_integer().is_some()
-                && Lifetime::is_private_to(variable, self.of, dead_ends)
-        };
-        let variables: IndexSet<Value> = starts.map(|start| start.operand(1)).collect();
-        variables.into_iter().filter(is_private).collect()
+        });
+        variables.into_iter().collect()
     }
 
     /// Each change aborts the later iterations that have read the cell. Replacing a best value soon
@@ -215,15 +261,119 @@ impl Judge<'_> {
         }
     }
 
-    fn plan(&self, count: Option<Count>, worth: Worth) -> Result<Plan, Obstacle> {
-        let Self { of, options, is_nested, .. } = *self;
+    /// Whether most iterations spawn something, which would make it worth chaining them.
+    fn usually_spawns(&self, suspect: &Suspect, verdicts: &[Verdict]) -> bool {
+        let Self { of, cfg, summaries, .. } = *self;
+        let is_site = |&call: &Value| match summaries.worth(call) {
+            Worth::Nothing => false,
+            Worth::Large => !suspect.has_state(call),
+            Worth::Parallel => !summaries.is_driver(call),
+        };
+        let direct = of.blocks.iter().filter(|&&block| cfg.loop_of(block) == Some(self.index));
+        let calls = direct.flat_map(|block| block.instructions()).filter(is_site);
+        // A loop of short iterations that may leave at any of them is mostly a search, and soon over.
+        let is_long = |child: usize| {
+            let Verdict { plan, iteration_cost, .. } = &verdicts[child];
+            plan.as_ref().is_ok_and(|plan| {
+                matches!(plan.form, Form::Tree(_))
+                    && cfg.loops[child].exits().difference(&plan.dead_ends).count() == 1
+                    || plan.is_nested
+                    || *iteration_cost >= self.options.limit(Limit::ChainWork)
+            })
+        };
+        let loops = of.children.iter().filter(|&&child| is_long(child));
+        let mut sites = calls.map(Value::parent).chain(loops.map(|&child| cfg.loops[child].header));
+        sites.any(|block| suspect.likelihood.at(block) >= USUAL)
+    }
+
+    /// Whether it holds a driver, whose parallel work would be lost inside a task.
+    fn holds_driver(&self, verdicts: &[Verdict]) -> bool {
+        let is_driven = |at: Value| {
+            self.cfg.loop_of(at.parent()) == Some(self.index) && self.summaries.is_driver(at)
+        };
+        self.of.children.iter().any(|&child| verdicts[child].is_driver())
+            || self.of.instructions().any(is_driven)
+    }
+
+    /// What a profile says, unless that was of a loop whose list has since been privatised.
+    fn advice(&self) -> Advice {
+        let advice = self.options.advice(self.of);
+        match self.options.profile.is_some() && self.of.instructions().any(appends) {
+            true => Advice { needs_relief: advice.needs_relief, ..Advice::default() },
+            false => advice,
+        }
+    }
+
+    /// The contended parts of an iteration, and their instructions, if it would help to isolate them.
+    fn find_contended(&self, suspect: &Suspect, is_nested: bool) -> (Vec<Stretch>, Vec<Value>) {
+        let Self { of, cfg, options, .. } = *self;
+        let is_contended = |store: Value| {
+            let stride = Linear::of(store.operand(1), of).and_then(|address| address.stride(of));
+            let is_blamed = options.profile.as_ref().is_some_and(|it| it.is_contended(store));
+            // The loop had no tasks to be blamed if it was bound to conflict.
+            let is_suspect =
+                !is_nested && (is_scattered(store, of, 6) || suspect.is_culprit(store));
+            stride.is_none_or(|stride| stride == 0) && (is_blamed || is_suspect)
+        };
+        let (stretches, inside) = isolate(of, cfg, is_contended);
+        // Tasks that all want the same few lines take turns, so the rest must be worth overlapping.
+        let rest = self.iteration_cost.saturating_sub(inside.len() as u64);
+        let take_turns = inside.iter().any(|&at| suspect.is_culprit(at));
+        if take_turns && rest < options.limit(Limit::ChainWork) {
+            Default::default()
+        } else {
+            (stretches, inside)
+        }
+    }
+
+    fn plan(
+        &self,
+        count: Option<Count>,
+        verdicts: &[Verdict],
+        is_nested: bool,
+    ) -> Result<Plan, Obstacle> {
+        let Self { of, cfg, summaries, options, iteration_cost, iterations, .. } = *self;
         let dead_ends = dead_ends(of, count);
-        let private = self.private_variables(&dead_ends);
-        let has_sites = is_nested || worth > Worth::Nothing || options.split_all;
+        let (declared, likelihood) = (self.declared_variables(), &Likelihood::of(of, cfg));
+        let mut private = declared.clone();
+        private.retain(|&variable| Lifetime::is_private_to(variable, of, &dead_ends));
+        let suspect = Suspect {
+            of,
+            cfg,
+            likelihood,
+            summaries,
+            private: &declared,
+            iteration_cost,
+            iterations,
+        };
         let has_chosen_tasks = of.instructions().any(|at| calls(at, TASK_BEGIN));
         let is_forced = options.split_all || has_chosen_tasks;
-        let conflicts = !is_forced && conflicts::are_likely(of, self.cfg, &private, self.summaries);
-        if conflicts && !has_sites {
+        let has_sites = is_forced || self.usually_spawns(&suspect, verdicts);
+        let may_chain = is_forced
+            || has_sites
+                && !self.holds_driver(verdicts)
+                && of.header.function().tag(CAUTIOUS).is_none();
+        let advice = if has_chosen_tasks { Advice::default() } else { self.advice() };
+        let has_one_exit = of.exits().len() == 1;
+        let scatter = (options.uses(Technique::Scatter) && has_one_exit && !is_nested)
+            .then(|| find_scatter(of, cfg, &private, iteration_cost))
+            .flatten();
+        let mut conflicts = !is_forced && suspect.is_likely_to_conflict(&[]);
+        let mut stretches = Vec::new();
+        if advice.needs_relief
+            && options.uses(Technique::ProfileIsolate)
+            && (conflicts || scatter.is_none())
+        {
+            let (contended, inside) = self.find_contended(&suspect, is_nested);
+            if is_forced || !suspect.is_likely_to_conflict(&inside) {
+                (stretches, conflicts) = (contended, false);
+            }
+        }
+        let is_isolated = !stretches.is_empty();
+        if advice.stays_serial && !is_isolated {
+            return Err(Obstacle::Profiled);
+        }
+        if conflicts && !may_chain {
             return Err(Obstacle::SharedWrite);
         }
         let phis = of.header.phis().into_iter();
@@ -231,6 +381,8 @@ impl Judge<'_> {
             phis.map(|phi| (phi, self.classify(phi, &dead_ends, has_sites))).collect();
         find_repeatable(&mut carried, &private, of);
         let is_chained = carried.iter().any(|(_, kind)| matches!(kind, Carried::Chained));
+        // Without a counter or a cursor, only what one iteration changes tells the next what to do.
+        conflicts |= !is_forced && passed_on(&carried).is_empty();
         let is_real_sum = |(phi, _): &(Value, Carried)| {
             phi.users().iter().any(|user| user.is(LLVMFAdd) || user.calls_intrinsic("fmuladd"))
         };
@@ -247,11 +399,13 @@ impl Judge<'_> {
             Form::Progressive
         } else if !conflicts && let Some(form) = self.spawner_chain(&carried, &private) {
             let is_busy = self.iteration_cost >= options.limit(Limit::ChainWork);
-            if is_chained && !has_sites && !is_busy {
+            // A cell that may change often would abort all the steps that have run ahead.
+            let has_cells = carried.iter().any(|(_, kind)| matches!(kind, Carried::Cell));
+            if is_chained && !has_sites && (!is_busy || has_cells) {
                 return Err(obstacle);
             }
             form
-        } else if has_sites {
+        } else if may_chain {
             for (_, kind) in &mut carried {
                 if matches!(kind, Carried::Cell) {
                     *kind = Carried::Chained;
@@ -261,7 +415,24 @@ impl Judge<'_> {
         } else {
             return Err(obstacle);
         };
-        Ok(Plan { form, carried, private, dead_ends, is_nested, has_chosen_tasks })
+        let has_reduction = carried.iter().any(|(_, kind)| matches!(kind, Carried::Reduction(_)));
+        stretches.extend(scatter.filter(|_| !is_isolated && !has_reduction));
+        let is_flat = is_nested
+            && advice.flat_cost.is_some()
+            && stretches.is_empty()
+            && matches!(form, Form::Tree(_) | Form::Progressive);
+        Ok(Plan {
+            form,
+            carried,
+            private,
+            dead_ends,
+            is_nested,
+            has_chosen_tasks,
+            stretches,
+            is_isolated,
+            is_flat,
+            advice,
+        })
     }
 
     fn spawner_chain(&self, carried: &[(Value, Carried)], private: &[Value]) -> Option<Form> {
