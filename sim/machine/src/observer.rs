@@ -155,6 +155,10 @@ pub fn tiles_of_cores(config: &Config) -> Vec<usize> {
 pub trait Observer {
     const WANTS_DETAILS: bool = false;
 
+    /// Whether it can be told late of a task's accesses to lines that the task has accessed in the same
+    /// way before: in order, but when memory holds newer values, and not at all if the task aborts.
+    const ALLOWS_REPEATS: bool = false;
+
     fn observe(&mut self, _now: Cycle, _observation: Observation<'_>) {}
 
     fn note(&mut self, _now: Cycle, _detail: Detail) {}
@@ -165,10 +169,13 @@ pub trait Observer {
     }
 }
 
-impl Observer for () {}
+impl Observer for () {
+    const ALLOWS_REPEATS: bool = true;
+}
 
 impl<O: Observer> Observer for &mut O {
     const WANTS_DETAILS: bool = O::WANTS_DETAILS;
+    const ALLOWS_REPEATS: bool = O::ALLOWS_REPEATS;
 
     #[inline]
     fn note(&mut self, now: Cycle, detail: Detail) {
@@ -187,6 +194,7 @@ impl<O: Observer> Observer for &mut O {
 
 impl<A: Observer, B: Observer> Observer for (A, B) {
     const WANTS_DETAILS: bool = A::WANTS_DETAILS || B::WANTS_DETAILS;
+    const ALLOWS_REPEATS: bool = A::ALLOWS_REPEATS && B::ALLOWS_REPEATS;
 
     #[inline]
     fn note(&mut self, now: Cycle, detail: Detail) {

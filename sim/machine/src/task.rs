@@ -92,6 +92,12 @@ impl<Arguments> Task<Arguments> {
         Class::of(self.serial, &self.descriptor)
     }
 
+    /// In dispatch order.
+    #[inline]
+    pub fn goes_before(&self, other: &Self) -> bool {
+        self.time.cmp(&other.time).then_with(|| self.class().cmp(&other.class())).is_lt()
+    }
+
     #[inline]
     pub fn is_requeuer(&self) -> bool {
         self.serial == REQUEUER

@@ -21,6 +21,7 @@ pub struct Domain {
     root_timestamp: u64,
     /// An ancestor whose depth depends only on this domain's.
     jump: DomainRef,
+    jump_depth: u64,
 }
 
 fn depth_of(domain: &DomainRef) -> u64 {
@@ -45,6 +46,7 @@ impl Domain {
             max_timestamp,
             depth,
             root_timestamp,
+            jump_depth: depth_of(&jump),
             jump,
         })
     }
@@ -55,31 +57,6 @@ impl Domain {
 
     pub fn max_timestamp(&self) -> u64 {
         self.max_timestamp
-    }
-
-    /// The ancestor, or the domain itself, at `depth`, which is at least 1.
-    fn ancestor(&self, depth: u64) -> &Self {
-        let mut domain = self;
-        while domain.depth > depth {
-            let far_enough = domain.jump.as_deref().filter(|hop| hop.depth >= depth);
-            domain = far_enough
-                .or(domain.creator.domain.as_deref())
-                .expect("only depth 1 has no parent");
-        }
-        domain
-    }
-
-    /// Orders two different domains of the same depth.
-    fn compare_peers<'a>(mut left: &'a Self, mut right: &'a Self) -> Ordering {
-        let distinct = |left: &'a DomainRef, right: &'a DomainRef| {
-            left.as_deref()
-                .zip(right.as_deref())
-                .filter(|(left, right)| !std::ptr::eq(*left, *right))
-        };
-        while let Some(parents) = distinct(&left.creator.domain, &right.creator.domain) {
-            (left, right) = distinct(&left.jump, &right.jump).unwrap_or(parents);
-        }
-        (left.creator.pair(), left.serial).cmp(&(right.creator.pair(), right.serial))
     }
 }
 
@@ -118,7 +95,7 @@ impl VirtualTime {
         depth_of(&self.domain)
     }
 
-    /// The first timestamp of the list: a cheap key that never contradicts the order.
+    /// The first timestamp of the list.
     #[inline]
     pub fn root_timestamp(&self) -> u64 {
         self.domain.as_ref().map_or(self.timestamp, |domain| domain.root_timestamp)
@@ -129,28 +106,63 @@ impl VirtualTime {
         u128::from(self.timestamp) << 64 | u128::from(self.tiebreaker)
     }
 
-    #[inline(never)]
-    fn compare_across_domains(&self, other: &Self) -> Ordering {
-        if self.depth() >= other.depth() {
-            self.compare_with_shallower(other)
-        } else {
-            other.compare_with_shallower(self).reverse()
-        }
+    #[inline]
+    pub(crate) fn summary(&self) -> Summary {
+        let domain = self.domain.as_ref().map_or(0, |domain| Rc::as_ptr(domain).addr());
+        Summary { domain, timestamp: self.timestamp }
     }
 
-    /// Compares with a time in another domain that is no deeper.
-    fn compare_with_shallower(&self, other: &Self) -> Ordering {
-        let mut domain =
-            self.domain.as_deref().expect("of two different domains the deeper is not the root");
-        if domain.depth > other.depth() {
-            let ancestor = &domain.ancestor(other.depth() + 1).creator;
-            if same_domain(&ancestor.domain, &other.domain) {
-                return ancestor.pair().cmp(&other.pair()).then(Ordering::Greater);
+    /// The time of the task that created the enclosing domain at `depth + 1`, or this one if there is none.
+    #[inline(always)]
+    fn at_depth(&self, depth: u64) -> &Self {
+        let mut time = self;
+        while let Some(mut domain) = time.domain.as_deref().filter(|domain| domain.depth > depth) {
+            while domain.jump_depth > depth
+                && let Some(hop) = &domain.jump
+            {
+                domain = hop;
             }
-            domain = ancestor.domain.as_deref().expect("there is one root domain");
+            time = &domain.creator;
         }
-        Domain::compare_peers(domain, other.domain.as_deref().expect("there is one root domain"))
+        time
     }
+
+    #[inline(never)]
+    fn compare_across_domains(&self, other: &Self) -> Ordering {
+        let (left_depth, right_depth) = (self.depth(), other.depth());
+        let (mut left, mut right) = (self.at_depth(right_depth), other.at_depth(left_depth));
+        let mut last_resort = (left_depth, right_depth);
+        while let Some(mut domains) = distinct(&left.domain, &right.domain) {
+            while let Some(hops) = distinct(&domains.0.jump, &domains.1.jump) {
+                domains = hops;
+            }
+            (left, right) = (&domains.0.creator, &domains.1.creator);
+            last_resort = (domains.0.serial, domains.1.serial);
+        }
+        (left.pair(), last_resort.0).cmp(&(right.pair(), last_resort.1))
+    }
+}
+
+/// Part of a virtual time, which is good for as long as that is.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary {
+    domain: usize,
+    timestamp: u64,
+}
+
+impl Summary {
+    /// `None` if it takes the whole times to tell.
+    #[inline(always)]
+    pub fn precedes(self, other: Self) -> Option<bool> {
+        (self.domain == other.domain && self.timestamp != other.timestamp)
+            .then_some(self.timestamp < other.timestamp)
+    }
+}
+
+/// Two domains of one depth, unless they are the same.
+#[inline(always)]
+fn distinct<'a>(left: &'a DomainRef, right: &'a DomainRef) -> Option<(&'a Domain, &'a Domain)> {
+    if same_domain(left, right) { None } else { left.as_deref().zip(right.as_deref()) }
 }
 
 #[inline]

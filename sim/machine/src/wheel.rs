@@ -11,6 +11,22 @@ const SLOTS: usize = 512;
 const NONE: u32 = u32::MAX;
 const NEVER: Cycle = Cycle::MAX;
 
+/// A point within a cycle.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Turn {
+    pub cycle: Cycle,
+    /// The cores numbered below this have had their turn.
+    pub cores_passed: usize,
+}
+
+impl Turn {
+    /// The first cycle in which the core has yet to have its turn.
+    #[inline]
+    pub fn next_of(self, core: CoreId) -> Cycle {
+        self.cycle + Cycle::from(core.index() < self.cores_passed)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Slot {
     first_event: u32,

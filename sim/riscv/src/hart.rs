@@ -35,6 +35,24 @@ impl Widening {
     }
 }
 
+/// The load or store that a thread is asking for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Access {
+    pub address: u64,
+    pub value: u64,
+    pub size: u8,
+}
+
+/// All that instructions other than requests can change.
+#[derive(Clone, Debug)]
+struct Mark {
+    next: u32,
+    float_control: u8,
+    used_float: bool,
+    reservation: u64,
+    registers: [u64; Register::COUNT],
+}
+
 /// The fields that every step needs come first, in the same host cache line.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
@@ -50,13 +68,17 @@ pub struct Hart {
     pub committed_rounding_mode: u8,
     /// Whether a floating-point register may have been written since the task began.
     pub used_float: bool,
-    /// What the thread last asked of the machine.
+    pub access: Access,
+    /// What else the thread last asked of the machine.
     pub request: Op,
     /// The address at which to continue, when `next` is [`RESOLVE`].
     pub target: u64,
     reservation: u64,
     registers: [u64; Register::COUNT],
+    mark: Mark,
 }
+
+const FIRST_FLOAT: usize = Register::F0 as usize;
 
 impl Hart {
     pub fn new(entry: u64) -> Self {
@@ -68,17 +90,44 @@ impl Hart {
             rounding_mode: 0,
             committed_rounding_mode: 0,
             used_float: false,
+            access: Access::default(),
             request: Op::Pause,
             target: entry,
             reservation: NO_RESERVATION,
             registers: [0; Register::COUNT],
+            mark: Mark {
+                next: RESOLVE,
+                float_control: 0,
+                used_float: false,
+                reservation: NO_RESERVATION,
+                registers: [0; Register::COUNT],
+            },
+        }
+    }
+
+    /// Remembers the hart as it is before the step at `next`.
+    #[inline(always)]
+    pub fn mark(&mut self, next: u32) {
+        (self.mark.next, self.mark.float_control) = (next, self.float_control());
+        (self.mark.used_float, self.mark.reservation) = (self.used_float, self.reservation);
+        self.mark.registers[..FIRST_FLOAT].copy_from_slice(&self.registers[..FIRST_FLOAT]);
+        if self.used_float {
+            self.mark.registers[FIRST_FLOAT..].copy_from_slice(&self.registers[FIRST_FLOAT..]);
+        }
+    }
+
+    pub fn return_to_mark(&mut self) {
+        (self.next, self.reservation) = (self.mark.next, self.mark.reservation);
+        self.set_float_control(self.mark.float_control);
+        (self.registers, self.reply_register) = (self.mark.registers, Register::Sink);
+        if !self.mark.used_float {
+            self.registers[FIRST_FLOAT..].fill(0);
         }
     }
 
     /// Leaves nothing of the last task, so that how far it had run ahead cannot show.
     #[inline]
     pub fn reset(&mut self, rounding_mode: u8) {
-        const FIRST_FLOAT: usize = Register::F0 as usize;
         self.registers[..FIRST_FLOAT].fill(0);
         if std::mem::take(&mut self.used_float) {
             self.registers[FIRST_FLOAT..].fill(0);
@@ -120,6 +169,7 @@ impl Hart {
     }
 
     /// The `fcsr` register.
+    #[inline]
     pub fn float_control(&self) -> u8 {
         self.rounding_mode << 5 | self.float_flags.bits()
     }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use swarmsim_abi::MAX_TASK_ARGUMENTS;
 use swarmsim_abi::instruction::FLAGS_IN_REGISTER;
 use swarmsim_machine::workload::{
-    Block, BlockId, CallSite, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer,
-    SourceLocation, Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Variable, Workload,
+    Block, BlockId, CallSite, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer, Repeat,
+    Repeats, SourceLocation, Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Variable,
+    Workload,
 };
 
 use crate::address_map::{MAIN_STACK, TASK_RETURN};
@@ -14,7 +15,6 @@ use crate::code::{Code, FINISH, RESOLVE};
 use crate::elf::{self, LoadError};
 use crate::float::Flags;
 use crate::hart::Hart;
-use crate::interpreter::UNTIMED;
 use crate::isa::Register::{self, A0, A1, A2, A3, A4, A5, A6, Gp, Ra, S0, Sp, Tp};
 use crate::linux::Process;
 use crate::memory::GuestMemory;
@@ -23,9 +23,6 @@ use crate::symbols::{CallFrame, Symbols};
 use crate::tracing::Tracing;
 
 const TASK_ARGUMENTS: [Register; MAX_TASK_ARGUMENTS] = [A1, A2, A3, A4, A5];
-
-/// How long an untimed thread runs before the machine gets a turn.
-const UNTIMED_INSTRUCTIONS: u32 = 1 << 22;
 
 /// A static RV64GC Linux executable, ready to run once.
 #[derive(Debug)]
@@ -127,13 +124,31 @@ impl Workload for Program {
         limit: u32,
         tracer: &mut impl Tracer,
     ) -> Step {
-        self.interpret_timed(thread, reply, limit, tracer)
+        self.interpret(thread, reply, limit, tracer)
+    }
+
+    #[inline(always)]
+    fn advance_repeating(
+        &mut self,
+        thread: ThreadId,
+        reply: u64,
+        limit: u32,
+        repeats: &mut Repeats,
+    ) -> Step {
+        self.interpret_repeating(thread, reply, limit, repeats)
+    }
+
+    fn rewind(&mut self, thread: ThreadId, performed: &[Repeat]) {
+        self.harts[thread.index()].return_to_mark();
+        for reply in [0].into_iter().chain(performed.iter().map(|repeat| repeat.value)) {
+            self.interpret(thread, reply, u32::MAX, &mut NoTracer);
+        }
     }
 
     #[inline]
     fn advance_untimed(&mut self, thread: ThreadId, reply: u64) -> Step {
         self.tracing.forget(thread);
-        self.interpret::<UNTIMED, _>(thread, reply, UNTIMED_INSTRUCTIONS, &mut NoTracer)
+        self.interpret_untimed(thread, reply)
     }
 
     #[inline]

@@ -66,6 +66,14 @@ impl RecordStart {
         Self { chunk: 0, offset: 0, counts: Counts { tasks: 0, allocations: 0 } };
 }
 
+/// A place between two events.
+#[derive(Clone, Debug, Default)]
+pub struct Position {
+    chunk: u32,
+    offset: usize,
+    context: Context,
+}
+
 /// It starts before the first record.
 #[derive(Clone, Debug, Default)]
 pub struct Cursor {
@@ -93,6 +101,23 @@ impl Cursor {
             self.load(start.chunk, cache)?;
         }
         (self.offset, self.context) = (start.offset as usize, Context::new(start.counts));
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn position(&self) -> Position {
+        Position { chunk: self.chunk, offset: self.offset, context: self.context.clone() }
+    }
+
+    pub fn return_to(
+        &mut self,
+        position: &Position,
+        cache: &mut ChunkCache<'_>,
+    ) -> Result<(), TraceError> {
+        if position.chunk != self.chunk {
+            self.load(position.chunk, cache)?;
+        }
+        (self.offset, self.context) = (position.offset, position.context.clone());
         Ok(())
     }
 

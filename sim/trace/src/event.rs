@@ -76,6 +76,18 @@ impl Action {
         matches!(self, Self::Finish | Self::Run) || self.ends_program()
     }
 
+    /// Whether the op that it asks for depends on where a block was allocated.
+    #[inline(always)]
+    pub fn names_allocation(&self) -> bool {
+        match self {
+            Self::Access { address, .. }
+            | Self::Spawn(Spawn { hint: Hint::Address(address) | Hint::Line(address), .. }) => {
+                matches!(address.place, Place::Allocation { .. })
+            }
+            action => matches!(action, Self::Free(Some(_))),
+        }
+    }
+
     /// Calls `visit` with each address that the action names.
     pub fn visit_addresses(&mut self, mut visit: impl FnMut(&mut Address)) {
         match self {

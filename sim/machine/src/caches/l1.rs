@@ -9,7 +9,7 @@ use index_vec::IndexVec;
 use super::tags::{Sets, Tags};
 use crate::config::CacheConfig;
 use crate::ids::{CoreId, Line};
-use crate::workload::AccessKind;
+use crate::workload::{AccessKind, Permit, Repeats};
 
 /// Exclusive or Modified. Neither of these bits means Shared.
 const WRITABLE: u16 = 1;
@@ -39,6 +39,9 @@ struct Cache {
 pub struct L1Caches {
     tags: Tags,
     caches: IndexVec<CoreId, Cache>,
+    pub repeats: IndexVec<CoreId, Repeats>,
+    /// Lines that cores have given up, and may have used ahead of time.
+    pub disturbed: Vec<(CoreId, Line)>,
 }
 
 impl L1Caches {
@@ -46,25 +49,39 @@ impl L1Caches {
         let sets = config.sets_per_core();
         let caches =
             (0..cores).map(|core| Cache { sets: Sets::new(core * sets, sets), epoch: EPOCH_STEP });
-        Ok(Self { tags: Tags::new(cores * sets, config.ways)?, caches: caches.collect() })
+        Ok(Self {
+            tags: Tags::new(cores * sets, config.ways)?,
+            caches: caches.collect(),
+            repeats: (0..cores).map(|_| Repeats::new(sets)).collect(),
+            disturbed: Vec::new(),
+        })
     }
 
     /// Whether a task's access hits, and needs no conflict check.
     #[inline(always)]
     pub fn hit_checked(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
         let Cache { sets, epoch } = self.caches[core];
-        self.tags.hit(sets.of(line), line, |state| match kind {
+        let state = self.tags.hit(sets.of(line), line, |state| match kind {
             AccessKind::Load => (state & EPOCH == epoch) | (state & QUIET != 0),
             AccessKind::Store => state & (EPOCH | DIRTY) == epoch | DIRTY,
-        })
+        });
+        let Some(state) = state else { return false };
+        let (stores, quiet) = (kind == AccessKind::Store, state & QUIET != 0);
+        self.repeats[core].grant(line, Permit { stores, tracked: true, quiet });
+        true
     }
 
     /// Whether an access that is never checked hits. A first store to an Exclusive line does not.
     #[inline(always)]
     pub fn hit(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
-        self.tags.hit(self.sets(core).of(line), line, |state| {
+        let state = self.tags.hit(self.sets(core).of(line), line, |state| {
             kind == AccessKind::Load || state & DIRTY != 0
-        })
+        });
+        if state.is_some() {
+            let stores = kind == AccessKind::Store;
+            self.repeats[core].grant(line, Permit { stores, tracked: false, quiet: false });
+        }
+        state.is_some()
     }
 
     #[inline(always)]
@@ -93,6 +110,8 @@ impl L1Caches {
         };
         self.tags.fill(set, slot, line, state);
         self.tags.touch(slot);
+        let (stores, tracked, quiet) = (state & DIRTY != 0, state & EPOCH != 0, state & QUIET != 0);
+        self.repeats[core].grant(line, Permit { stores, tracked, quiet });
     }
 
     /// Gives up what conflicts with another's access of `kind`: write permission for a load, and the
@@ -100,6 +119,9 @@ impl L1Caches {
     #[inline]
     pub fn yield_to(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
         let Some(slot) = self.tags.find(self.sets(core).of(line), line) else { return false };
+        if self.repeats[core].revoke(line) {
+            self.disturbed.push((core, line));
+        }
         if kind == AccessKind::Store {
             self.tags.invalidate(slot);
             return true;
@@ -111,6 +133,7 @@ impl L1Caches {
     /// The core is starting a task earlier than its last, for which no line has been checked.
     #[inline]
     pub fn uncheck_all(&mut self, core: CoreId) {
+        self.repeats[core].revoke_checked();
         self.caches[core].epoch =
             self.caches[core].epoch.checked_add(EPOCH_STEP).unwrap_or_else(|| {
                 self.tags.mask_states(self.sets(core), !EPOCH);
@@ -120,6 +143,7 @@ impl L1Caches {
 
     pub fn clear(&mut self) {
         self.tags.clear();
+        self.repeats.iter_mut().for_each(Repeats::revoke_all);
     }
 
     #[inline]

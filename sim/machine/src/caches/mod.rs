@@ -6,6 +6,7 @@
 
 mod controller;
 mod directory;
+mod early_loads;
 mod l1;
 mod l2;
 mod lines;
@@ -16,6 +17,7 @@ use rand::RngCore;
 
 use self::controller::Controller;
 use self::directory::Directory;
+use self::early_loads::EarlyLoads;
 use self::l1::{Grant, L1Caches};
 use self::l2::L2Caches;
 pub use self::lines::{Buffer, LineMap};
@@ -25,10 +27,11 @@ use crate::geometry::Geometry;
 use crate::h3::H3;
 use crate::ids::{CoreId, Cycle, Line, TileId, set_bits};
 use crate::mesh::Mesh;
-use crate::signatures::Signatures;
+use crate::signatures::{Accessor, Key, Signatures};
 use crate::stats::CacheStats;
 use crate::virtual_time::VirtualTime;
-use crate::workload::AccessKind;
+use crate::wheel::Turn;
+use crate::workload::{AccessKind, Repeats};
 
 /// An access that its L1 could not serve.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +74,9 @@ pub struct Caches {
     directory: Directory,
     controllers: Vec<Controller>,
     pub latency: Latencies,
+    early_loads: EarlyLoads,
+    /// How far the simulation has got.
+    pub turn: Turn,
     /// Scratch space for the tiles that a transaction probes.
     probed: Vec<TileId>,
     /// Coherence sends messages, and answers probes from the tasks' signatures.
@@ -100,6 +106,8 @@ impl Caches {
             directory: Directory::new(geometry.tile_count())?,
             controllers: geometry.controllers(controllers).into_iter().map(controller).collect(),
             latency,
+            early_loads: EarlyLoads::new(&geometry),
+            turn: Turn::default(),
             probed: Vec::new(),
             geometry,
             mesh,
@@ -123,6 +131,26 @@ impl Caches {
     #[inline]
     pub fn uncheck_l1(&mut self, core: CoreId) {
         self.l1.uncheck_all(core);
+    }
+
+    #[inline(always)]
+    pub fn repeats(&self, core: CoreId) -> &Repeats {
+        &self.l1.repeats[core]
+    }
+
+    #[inline(always)]
+    pub fn repeats_mut(&mut self, core: CoreId) -> &mut Repeats {
+        &mut self.l1.repeats[core]
+    }
+
+    #[inline(always)]
+    pub fn has_disturbed(&self) -> bool {
+        !self.l1.disturbed.is_empty()
+    }
+
+    /// A core and a line that it has given up, but may have used ahead of time.
+    pub fn take_disturbed(&mut self) -> Option<(CoreId, Line)> {
+        self.l1.disturbed.pop()
     }
 
     /// Warms the host's caches for an access that the core will soon make.
@@ -213,6 +241,21 @@ impl Caches {
         let permitted =
             |slot| request.kind == AccessKind::Load || self.l2.tags.state(slot) & l2::WRITABLE != 0;
         Lookup { slot, global: !slot.is_some_and(permitted), has_canary: false }
+    }
+
+    /// Appends the tile's tasks that seem to conflict with an access.
+    #[inline(always)]
+    pub fn find_accessors(
+        &mut self,
+        tile: TileId,
+        key: Key,
+        kind: AccessKind,
+        found: &mut Vec<Accessor>,
+    ) {
+        if kind == AccessKind::Store {
+            self.update_read_sets(tile);
+        }
+        self.signatures.find(tile, key, kind, found);
     }
 
     /// Appends the other tiles that a global check of `line` must ask.

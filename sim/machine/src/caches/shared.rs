@@ -236,6 +236,7 @@ impl Caches {
     /// Sets the tile's sticky bits from its signatures, and returns whether either is set.
     #[inline]
     fn update_sticky_bits(&mut self, tile: TileId, line: Line, entry: Entry) -> bool {
+        self.update_read_sets(tile);
         let [read, written] = self.signatures.tile_accessed(tile, line);
         let (group, bit) = self.directory.bits_of(entry, tile);
         group.sticky_readers = group.sticky_readers & !bit | if read { bit } else { 0 };

@@ -118,20 +118,24 @@ impl Tags {
         self.rows[first_row].touch((slot.index() - first_row * 8) as u64);
     }
 
-    /// Whether the line is here in a state that `suffices`. If so, it is touched.
+    /// The line's state, if it is here in one that `suffices`. If so, it is touched.
     #[inline(always)]
-    pub fn hit(&mut self, set: usize, line: Line, suffices: impl FnOnce(u16) -> bool) -> bool {
+    pub fn hit(
+        &mut self,
+        set: usize,
+        line: Line,
+        suffices: impl FnOnce(u16) -> bool,
+    ) -> Option<u16> {
         if self.row_shift != 0 {
-            let slot = self.find(set, line).filter(|&slot| suffices(self.state(slot)));
-            return slot.inspect(|&slot| self.touch(slot)).is_some();
+            let slot = self.find(set, line).filter(|&slot| suffices(self.state(slot)))?;
+            self.touch(slot);
+            return Some(self.state(slot));
         }
         let row = &mut self.rows[set];
         let way = row.matches(!line.0).trailing_zeros() as usize;
-        let hit = row.states.get(way).is_some_and(|&state| suffices(state));
-        if hit {
-            row.touch(way as u64);
-        }
-        hit
+        let state = row.states.get(way).copied().filter(|&state| suffices(state))?;
+        row.touch(way as u64);
+        Some(state)
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@
 
 use swarmsim_abi::LINE_BYTES;
 
-use super::entry::Undo;
+use super::entry::{LOG_ENTRIES_PER_LINE, Undo};
 use super::execute::Reply;
 use super::{FIRST_CORE, Machine};
 use crate::caches::{Buffer, CheckResult, Request};
@@ -14,9 +14,6 @@ use crate::observer::{Access, Culprit, Detail, Observation, Observer};
 use crate::signatures::Key;
 use crate::stats::{AbortCause, Exception};
 use crate::workload::{AccessKind, Fault, Memory, Workload};
-
-/// An undo-log entry is 16 bytes.
-const LOG_ENTRIES_PER_LINE: u64 = 4;
 
 /// Line `index` of one of the chip's `logs`. Their first lines, which are all that most tasks use,
 /// lie side by side; the rest follow a page at a time.
@@ -97,7 +94,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             Some(Space::Shared) => {
                 let aborts = self.ledger.stats.tasks.aborted;
                 let done = self.track(core, span, workload.memory());
-                if self.ledger.stats.tasks.aborted != aborts {
+                if self.rewind_disturbed(workload) || self.ledger.stats.tasks.aborted != aborts {
                     value = workload
                         .memory()
                         .load(address, size)
@@ -134,6 +131,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             Space::OwnStack => self.time_unchecked(core, span),
             Space::Shared => self.track(core, span, workload.memory()),
         };
+        self.rewind_disturbed(workload);
         self.observe_access(core, span, value, workload.memory());
         let Some(old_value) = workload.memory().swap(address, size, value) else {
             return self.refuse(core, span, workload);
@@ -156,6 +154,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             let line = log_line(entry.index() as u64, logs, lines_before);
             self.caches.access_unchecked(core, line, AccessKind::Store, self.wheel.now());
         }
+        let left_in_line = self.entries[entry].logged_words.wrapping_neg() % LOG_ENTRIES_PER_LINE;
+        self.caches.repeats_mut(core).free_stores =
+            left_in_line.min(self.unexamined_log_entries(entry) as u64) as u8;
     }
 
     /// `None` if the access touches another core's stack.
@@ -252,9 +253,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             self.check_and_fetch(core, self.caches.signatures.key(line), kind, start, memory)
         };
         // An irrevocable task records nothing: no earlier task is left to conflict with it.
-        let core = &mut self.cores[core];
-        if core.last_recorded[kind as usize].replace(line) != Some(line)
-            && let Some(entry) = core.entry()
+        if self.caches.repeats_mut(core).note_recorded(line, kind)
+            && let Some(entry) = self.cores[core].entry()
         {
             self.caches.signatures.insert(entry, self.caches.signatures.key(line), kind);
         }
@@ -323,12 +323,12 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         global: bool,
     ) {
         self.accessors.clear();
-        self.caches.signatures.find(tile, key, kind, &mut self.accessors);
+        self.caches.find_accessors(tile, key, kind, &mut self.accessors);
         if global {
             self.checked_tiles.clear();
             self.caches.tiles_to_check(key.line, kind, tile, &mut self.checked_tiles);
             for &other in &self.checked_tiles {
-                self.caches.signatures.find(other, key, kind, &mut self.accessors);
+                self.caches.find_accessors(other, key, kind, &mut self.accessors);
             }
         }
     }

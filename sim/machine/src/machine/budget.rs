@@ -25,7 +25,15 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             (self.entries[entry].log_entries(), self.config.speculation.max_log_entries);
         logged >= limit
             || logged % LOG_SHARE == LOG_SHARE - 1
-                && self.total(Entry::log_entries) >= LONGEST_LOGS_ON_CHIP * limit
+                && self.total(Entry::log_space) >= LONGEST_LOGS_ON_CHIP * limit
+    }
+
+    /// How many more entries the task can log before [`log_is_full`](Self::log_is_full) might hold.
+    #[inline]
+    pub(super) fn unexamined_log_entries(&self, entry: EntryId) -> usize {
+        let logged = self.entries[entry].log_entries();
+        let below_limit = self.config.speculation.max_log_entries.saturating_sub(logged);
+        below_limit.min(LOG_SHARE - 1 - logged % LOG_SHARE)
     }
 
     /// Charges an allocation to the task, if it may make it while speculative.

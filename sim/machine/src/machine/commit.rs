@@ -153,6 +153,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             }
             Status::Running(core) => {
                 let tile = entry.tile;
+                self.catch_up_with_repeats(core, workload);
+                self.caches.repeats_mut(core).free_stores = u8::MAX;
                 self.observe(Observation::Promoted {
                     core: core.index(),
                     memory: workload.memory(),

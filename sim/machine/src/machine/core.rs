@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use crate::config::Config;
 use crate::geometry::Geometry;
-use crate::ids::{CoreId, Cycle, EntryId, Line, TileId};
+use crate::ids::{CoreId, Cycle, EntryId, TileId};
 use crate::pipeline::Pipeline;
 use crate::stats::Work;
 use crate::task::TaskId;
@@ -48,8 +48,6 @@ pub struct Core {
     pub overflow_cycles: Cycle,
     /// It is waiting for room in the send buffer.
     pub stalled_since: Option<Cycle>,
-    /// The lines that the task last read and wrote, which its signatures therefore hold.
-    pub last_recorded: [Option<Line>; 2],
     /// The running task's, or the last one's.
     pub frame: Frame,
     /// The time that a running spiller or requeuer keeps GVT from passing.
@@ -72,7 +70,6 @@ impl Core {
             since: 0,
             overflow_cycles: 0,
             stalled_since: None,
-            last_recorded: [None; 2],
             frame: Frame::outside_tasks(),
             held_time: crate::VirtualTime::default(),
         }

@@ -19,12 +19,16 @@ type Refusal = Option<Stall>;
 /// Tasks with the same hint are likely to conflict, so a task waits for an earlier one to finish.
 #[inline(always)]
 fn waits_for_same_hint<Arguments>(task: &Task<Arguments>, cores: &[Core]) -> bool {
-    cores.iter().any(|core| {
-        core.frame.hint == task.descriptor.hint
+    for core in cores {
+        if core.frame.hint == task.descriptor.hint
             && core.runs_task()
-            && !(core.frame.flags | task.descriptor.flags).contains(EnqueueFlags::NONSERIALHINT)
+            && !core.frame.flags.contains(EnqueueFlags::NONSERIALHINT)
             && core.frame.time <= task.time
-    })
+        {
+            return true;
+        }
+    }
+    false
 }
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
@@ -164,7 +168,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         tile: TileId,
         head_is_irrevocable: bool,
     ) -> Result<(usize, TaskId), Refusal> {
-        let mut refusal = None;
+        let (mut refusal, mut waiting_hint) = (None, None);
         let cores = &self.cores.raw[self.geometry.core_range(tile)];
         for (position, id) in self.tiles[tile].idle.iter().enumerate() {
             let task = &self.tasks[id];
@@ -172,9 +176,15 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 self.requeuer_obstacle(tile, position == 0)
             } else if task.cannot_speculate() && !(position == 0 && head_is_irrevocable) {
                 Some(Stall::CannotSpeculate)
+            } else if self.config.dispatch.serialize_hints
+                && !task.descriptor.flags.contains(EnqueueFlags::NONSERIALHINT)
+                // If an earlier task with this hint must wait, so must this one.
+                && (waiting_hint == Some(task.descriptor.hint) || waits_for_same_hint(task, cores))
+            {
+                waiting_hint = Some(task.descriptor.hint);
+                Some(Stall::SameHint)
             } else {
-                (self.config.dispatch.serialize_hints && waits_for_same_hint(task, cores))
-                    .then_some(Stall::SameHint)
+                None
             };
             if obstacle.is_none() {
                 return Ok((position, id));
@@ -265,7 +275,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     ) {
         let core = &mut self.cores[id];
         (core.frame, core.activity, core.thread) = (frame, activity, ThreadId::of_core(id.index()));
-        core.last_recorded = [None; 2];
+        self.caches.repeats_mut(id).start_task(activity != Activity::Irrevocable);
         workload.start_task(core.thread, task);
     }
 

@@ -10,7 +10,6 @@ use super::execute::Reply;
 use crate::ids::{CoreId, EntryId};
 use crate::observer::{Observation, Observer};
 use crate::run::{Ending, RunError};
-use crate::signatures::Key;
 use crate::stats::{AbortCause, Exception};
 use crate::workload::{
     AccessKind, EffectKind, EffectOutcome, EffectPort, Fault, Memory, TimedRegion, Workload,
@@ -45,6 +44,7 @@ impl<W: Workload, O: Observer> EffectPort for Machine<'_, W, O> {
                     kind,
                     true,
                 );
+                self.disturb_checked_tiles(super::FIRST_TILE, line);
                 let found = self.accessors.iter().map(|accessor| accessor.entry);
                 users
                     .extend(found.filter(|&entry| {
@@ -52,10 +52,14 @@ impl<W: Workload, O: Observer> EffectPort for Machine<'_, W, O> {
                     }));
             }
         } else {
-            let is_claimed =
-                |key: &Key| lines.contains(&(self.lines.address(key.line) / LINE_BYTES));
-            let made =
-                |entry, kind| self.caches.signatures.keys(entry, kind).iter().any(is_claimed);
+            let is_claimed = |line| lines.contains(&(self.lines.address(line) / LINE_BYTES));
+            for tile in self.geometry.tiles() {
+                self.caches.update_read_sets(tile);
+                self.caches.disturb_early_loads(tile, is_claimed);
+            }
+            let made = |entry, kind| {
+                self.caches.signatures.keys(entry, kind).iter().any(|key| is_claimed(key.line))
+            };
             users.extend(self.speculative_entries().filter(|&entry| {
                 made(entry, AccessKind::Store)
                     || kind == AccessKind::Store && made(entry, AccessKind::Load)

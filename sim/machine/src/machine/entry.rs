@@ -8,6 +8,9 @@ use crate::virtual_time::VirtualTime;
 /// Logs that grew past this are not kept for the entry's next task.
 const KEPT_LOG_ENTRIES: usize = 4096;
 
+/// An undo-log entry is 16 bytes.
+pub const LOG_ENTRIES_PER_LINE: u64 = 4;
+
 /// What becomes of an aborted task. A later variant overrides an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
@@ -86,6 +89,12 @@ impl Entry {
     #[inline]
     pub fn log_entries(&self) -> usize {
         self.logged_words as usize + self.allocations.len() + self.frees.len()
+    }
+
+    /// The same, with the undo log's last line counted whole. Running ahead never starts a line.
+    pub fn log_space(&self) -> usize {
+        let words = self.logged_words.next_multiple_of(LOG_ENTRIES_PER_LINE);
+        words as usize + self.allocations.len() + self.frees.len()
     }
 
     /// Forgets everything that the execution did.

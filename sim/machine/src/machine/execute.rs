@@ -9,7 +9,7 @@ use crate::ids::{CoreId, Cycle};
 use crate::observer::{Detail, Duty, Observation, Observer};
 use crate::placement::Load;
 use crate::stats::{Exception, Stall, Work};
-use crate::workload::{AccessKind, Fault, Memory, NoTracer, Op, Query, Workload};
+use crate::workload::{AccessKind, Fault, Memory, NoTracer, Op, Query, Step, ThreadId, Workload};
 
 /// The result of an op. Without one, the thread does not go on, or not yet.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +26,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         if !self.cores[core].runs_task() {
             return self.step_outside_tasks(core, workload);
         }
+        self.settle_repeats(core, workload.memory());
         let reply = match self.cores[core].op {
             Op::Load { address, size } => self.load(core, address, size, workload),
             Op::Store { address, size, value } => self.store(core, address, size, value, workload),
@@ -59,6 +60,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Nothing else is scheduled while the main thread runs, so it need not pass through the wheel.
     fn run_main(&mut self, workload: &mut W) {
         loop {
+            self.settle_repeats(FIRST_CORE, workload.memory());
             let reply = match self.cores[FIRST_CORE].op {
                 Op::Load { address, size } => {
                     self.access_from_main(AccessKind::Load, address, size, 0, workload)
@@ -67,6 +69,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                     self.access_from_main(AccessKind::Store, address, size, value, workload)
                 }
                 Op::RunTasks => {
+                    self.caches.repeats_mut(FIRST_CORE).revoke_all();
                     self.charge_activity(FIRST_CORE);
                     self.release_core(FIRST_CORE);
                     return self.start_tasks();
@@ -98,9 +101,19 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     fn run_ahead(&mut self, id: CoreId, reply: Reply, workload: &mut W) -> Cycle {
         let thread = self.cores[id].thread;
         let first = if O::WANTS_DETAILS { workload.next_instruction(thread) } else { None };
-        let core = &mut self.cores[id];
-        let (start, due) = if core.pipeline.is_none() {
-            let step = workload.advance(thread, reply.value, self.options.run_ahead, &mut NoTracer);
+        let (start, due) = if self.cores[id].pipeline.is_none() {
+            let limit = self.options.run_ahead;
+            let step = if O::ALLOWS_REPEATS && limit > 1 {
+                workload.advance_repeating(thread, reply.value, limit, self.caches.repeats_mut(id))
+            } else {
+                self.advance_without_repeats(thread, reply.value, workload)
+            };
+            let core = &mut self.cores[id];
+            if self.caches.repeats(id).has_unrecorded_loads()
+                && let Some(entry) = core.entry()
+            {
+                self.caches.watch_loads(id, (core.tile, core.position_in_tile), entry, reply.done);
+            }
             core.instructions += u64::from(core.step_instructions);
             (core.op, core.step_start, core.step_instructions) =
                 (step.op, reply.done, step.instructions);
@@ -118,6 +131,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     #[inline(never)]
+    fn advance_without_repeats(&mut self, thread: ThreadId, reply: u64, workload: &mut W) -> Step {
+        match self.options.run_ahead {
+            1 => workload.advance(thread, reply, 1, &mut NoTracer),
+            limit => workload.advance_repeating(thread, reply, limit, &mut self.no_permits),
+        }
+    }
+
+    #[inline(never)]
     fn run_pipeline_ahead(&mut self, core: CoreId, reply: Reply, workload: &mut W) -> Cycle {
         let core = &mut self.cores[core];
         self.announced.0.clear();
@@ -132,6 +153,13 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     #[inline(never)]
     pub(super) fn serve(&mut self, core: CoreId, op: Op, workload: &mut W) -> Option<Reply> {
         let mut value = 0;
+        if matches!(op, Op::Allocate { .. } | Op::Free { .. } | Op::Effect(_)) {
+            // These fill a speculative task's log, and let any other change memory behind the caches.
+            match self.cores[core].entry() {
+                Some(_) => self.caches.repeats_mut(core).free_stores = 0,
+                None => self.caches.repeats_mut(core).revoke_all(),
+            }
+        }
         match op {
             Op::Pause => {}
             Op::Enqueue => return self.enqueue_to_backlog(core, workload),

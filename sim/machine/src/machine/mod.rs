@@ -14,6 +14,7 @@ mod execute;
 mod frame;
 mod gvt;
 mod region;
+mod repeats;
 mod sample;
 mod spill;
 mod untimed;
@@ -37,7 +38,7 @@ use crate::caches::{Caches, LineMap};
 use crate::config::Config;
 use crate::geometry::Geometry;
 use crate::heap::Heap;
-use crate::ids::{CoreId, Cycle, EntryId, TileId};
+use crate::ids::{CoreId, Cycle, EntryId, MAX_CORES, TileId};
 use crate::ledger::Ledger;
 use crate::mesh::Mesh;
 use crate::observer::{Detail, Observation, Observer};
@@ -48,8 +49,8 @@ use crate::signatures::{Accessor, Signatures};
 use crate::task::{TaskId, Tasks};
 use crate::tile::{Limits, Tile};
 use crate::virtual_time::VirtualTime;
-use crate::wheel::Wheel;
-use crate::workload::{Layout, TimedRegion, Workload};
+use crate::wheel::{Turn, Wheel};
+use crate::workload::{Layout, Repeats, TimedRegion, Workload};
 
 /// The main thread runs here, and so do untimed tasks.
 const FIRST_CORE: CoreId = CoreId::from_raw_unchecked(0);
@@ -135,6 +136,7 @@ pub struct Machine<'a, W: Workload, O> {
 
     /// Scratch space for steps, checks and aborts.
     announced: Announced,
+    no_permits: Repeats,
     accessors: Vec<Accessor>,
     checked_tiles: Vec<TileId>,
     victims: Vec<Victim>,
@@ -209,6 +211,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
             ledger,
             observer,
             announced: Announced::default(),
+            no_permits: Repeats::new(1),
             accessors: Vec::new(),
             checked_tiles: Vec::new(),
             victims: Vec::new(),
@@ -262,10 +265,14 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
             self.move_to(cycle);
             while let Some(event) = self.wheel.pop_event() {
                 self.handle(event, workload);
+                self.rewind_disturbed(workload);
             }
             while let Some(core) = self.wheel.pop_core() {
+                self.caches.turn.cores_passed = self.caches.turn.cores_passed.max(core.index());
                 self.step_core(core, workload);
+                self.rewind_disturbed(workload);
             }
+            self.caches.turn.cores_passed = MAX_CORES;
         }
     }
 
@@ -297,6 +304,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
         let limit = self.options.max_cycles.unwrap_or(Cycle::MAX);
         if cycle > limit {
             self.move_to(limit);
+            self.caches.turn.cores_passed = MAX_CORES;
             self.ledger.stats.truncated = true;
             self.end(Ok(Ending::Truncated), workload);
         } else if let Some(violation) = self.observer.violation() {
@@ -335,6 +343,9 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
 
     #[inline]
     fn move_to(&mut self, cycle: Cycle) {
+        if cycle != self.now() {
+            self.caches.turn = Turn { cycle, cores_passed: 0 };
+        }
         self.wheel.move_to(cycle);
         self.caches.mesh.move_to(cycle);
     }

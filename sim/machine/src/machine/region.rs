@@ -34,6 +34,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
 
         let Some(core) = running else { return self.start_tasks() };
+        self.caches.repeats_mut(core).free_stores = u8::MAX;
         if self.cores[core].runs_task() {
             self.observe(Observation::Inherited { task: self.cores[core].frame.serial });
             self.observe_start(core, &[], workload);
@@ -110,6 +111,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     fn withdraw_tasks(&mut self, workload: &mut W) {
         let now = self.now();
         for core in self.cores.indices() {
+            self.catch_up_with_repeats(core, workload);
             match self.cores[core].activity {
                 Activity::Free | Activity::Main | Activity::Irrevocable => continue,
                 Activity::Speculative(entry) => {

@@ -19,6 +19,7 @@ pub use sabotage::Sabotage;
 
 use self::audit::ConflictAudit;
 use self::script::Script;
+use crate::observer::Observer;
 use crate::{Config, Ending, RunOptions, Stats, simulate_observed};
 
 /// The default machine with `cores` cores and some `key=value` changes.
@@ -45,8 +46,18 @@ fn smallest_machine(cores: usize) -> Config {
 
 /// Runs a script under every check there is.
 fn run_checked(config: &Config, options: RunOptions<'_>, script: &mut Script) -> (Ending, Stats) {
+    run_observed(config, options, script, &mut ConflictAudit::default())
+}
+
+/// The audit must see every access in its own cycle, so only a run without it performs repeats.
+fn run_observed(
+    config: &Config,
+    options: RunOptions<'_>,
+    script: &mut Script,
+    observer: &mut impl Observer,
+) -> (Ending, Stats) {
     let options = RunOptions { verify: true, ..options };
-    let outcome = simulate_observed(config, &options, script, &mut ConflictAudit::default())
+    let outcome = simulate_observed(config, &options, script, observer)
         .unwrap_or_else(|error| panic!("{error}"));
     let (stats, cycles) = (&outcome.stats, &outcome.stats.core_cycles);
     assert_eq!(

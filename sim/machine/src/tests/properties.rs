@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 
 use super::random_machine::random_machine;
 use super::random_program::random_program;
-use super::run_checked;
+use super::{run_checked, run_observed};
 use crate::stats::{Exception, Stall};
 use crate::{Ending, RunOptions, Sample, Stats};
 
@@ -42,11 +42,13 @@ proptest! {
 
     #[test]
     fn run_ahead_changes_no_statistic_even_in_a_truncated_run(machine: u64, program: u64, max_cycles in 0..40_000u64) {
-        let run = |run_ahead| run_pair(machine, program, RunOptions { run_ahead, max_cycles: Some(max_cycles), ..RunOptions::default() });
-        let (ending, stats) = run(1);
+        let options = RunOptions { max_cycles: Some(max_cycles), ..RunOptions::default() };
+        let (ending, stats) = run_pair(machine, program, RunOptions { run_ahead: 1, ..options });
         prop_assert_eq!(stats.truncated, ending == Ending::Truncated);
         prop_assert!(stats.cycles <= max_cycles && (!stats.truncated || stats.cycles == max_cycles));
-        prop_assert_eq!(run(1000), (ending, stats));
+        let options = RunOptions { seed: machine ^ program, run_ahead: 1000, ..options };
+        let ahead = run_observed(&random_machine(machine), options, &mut random_program(program), &mut ());
+        prop_assert_eq!(ahead, (ending, stats));
     }
 }
 

@@ -143,11 +143,17 @@ fn run_random_block(thread: &Thread, mut dice: Dice) {
 }
 
 async fn access(thread: &Thread, dice: &mut Dice, shape: Shape) {
-    let (address, size) = (shape.base + dice.below(shape.lines * 64), dice.pick(&[1, 2, 4, 8]));
-    if dice.below(100) < shape.store_percent {
-        thread.ask(Op::Store { address, size, value: dice.0 }).await;
-    } else {
-        dice.absorb(thread.ask(Op::Load { address, size }).await);
+    let mut address = shape.base + dice.below(shape.lines * 64);
+    // A burst of aligned accesses stays within two lines, so that most of them are repeats.
+    for _ in 0..dice.pick(&[1, 1, 1, 1, 1, 1, 2, 8]) {
+        let size = dice.pick(&[1, 2, 4, 8]);
+        if dice.below(100) < shape.store_percent {
+            thread.ask(Op::Store { address, size, value: dice.0 }).await;
+        } else {
+            dice.absorb(thread.ask(Op::Load { address, size }).await);
+        }
+        thread.compute(dice.pick(&[0, 0, 0, 1, 1, 12]));
+        address = address / 128 * 128 + 8 * dice.below(16);
     }
 }
 

@@ -22,7 +22,12 @@ struct Mailbox {
     instructions: u32,
     path: Path,
     reply: u64,
+    /// To rewind, the task runs again on these.
+    task: TaskDescriptor<[u64; 1]>,
+    replies: Vec<u64>,
+    replies_before_repeats: usize,
     child: TaskDescriptor<[u64; 1]>,
+    child_function: Option<Function>,
     outcome: Option<EffectOutcome>,
     /// For a system call to fill with ones.
     buffer: Range<u64>,
@@ -34,7 +39,6 @@ pub struct Thread {
     pub argument: u64,
     pub stack_top: u64,
     mailbox: Rc<RefCell<Mailbox>>,
-    functions: Rc<RefCell<Vec<Function>>>,
 }
 
 /// Where and how to enqueue a task.
@@ -136,21 +140,20 @@ impl Thread {
     }
 
     pub async fn spawn(&self, at: At, task: impl AsyncFn(Thread) + Copy + 'static) {
-        self.functions
-            .borrow_mut()
-            .push(Rc::new(move |thread| Box::pin(async move { task(thread).await })));
-        let function = self.functions.borrow().len() as u64 - 1;
-        self.enqueue(function, at).await;
+        self.mailbox.borrow_mut().child_function =
+            Some(Rc::new(move |thread| Box::pin(async move { task(thread).await })));
+        self.enqueue(at).await;
     }
 
     /// Enqueues the running task's function again.
     pub async fn respawn(&self, at: At) {
-        self.enqueue(0, at.with(EnqueueFlags::SAMETASK)).await;
+        self.mailbox.borrow_mut().child_function = None;
+        self.enqueue(at.with(EnqueueFlags::SAMETASK)).await;
     }
 
-    async fn enqueue(&self, function: u64, At { timestamp, hint, flags, argument }: At) {
+    async fn enqueue(&self, At { timestamp, hint, flags, argument }: At) {
         self.mailbox.borrow_mut().child = TaskDescriptor {
-            function,
+            function: 0,
             timestamp,
             hint,
             arguments: [argument],
@@ -189,7 +192,7 @@ impl Memory for GuardedMemory {
 pub struct Script {
     region: TimedRegion,
     memory: GuardedMemory,
-    functions: Rc<RefCell<Vec<Function>>>,
+    functions: Vec<Function>,
     threads: Vec<Option<(Body, Rc<RefCell<Mailbox>>)>>,
     blocks: Vec<Block>,
     /// How many effects were carried out.
@@ -210,7 +213,7 @@ impl Script {
         Self {
             region,
             memory: GuardedMemory::default(),
-            functions: Rc::new(RefCell::new(vec![main])),
+            functions: vec![main],
             threads: Vec::new(),
             blocks: vec![plain_block()],
             effects: 0,
@@ -248,16 +251,15 @@ impl Workload for Script {
     }
 
     fn start_task(&mut self, id: ThreadId, task: &TaskDescriptor<[u64; 1]>) {
-        let mailbox = Rc::<RefCell<Mailbox>>::default();
-        let (stack_top, functions) = (self.layout().stack(id.core()).end, self.functions.clone());
+        let mailbox = Rc::new(RefCell::new(Mailbox { task: *task, ..Mailbox::default() }));
+        let stack_top = self.layout().stack(id.core()).end;
         let thread = Thread {
             timestamp: task.timestamp,
             argument: task.arguments[0],
             stack_top,
             mailbox: mailbox.clone(),
-            functions,
         };
-        let function = self.functions.borrow()[task.function as usize].clone();
+        let function = self.functions[task.function as usize].clone();
         self.threads[id.index()] = Some((function(thread), mailbox));
     }
 
@@ -265,6 +267,7 @@ impl Workload for Script {
         let (body, mailbox) = self.threads[id.index()].as_mut().unwrap();
         if mailbox.borrow().step.is_none() {
             mailbox.borrow_mut().reply = reply;
+            mailbox.borrow_mut().replies.push(reply);
             if body.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
                 let mut mailbox = mailbox.borrow_mut();
                 mailbox.outcome = Some(EffectOutcome::Exit(0));
@@ -286,7 +289,41 @@ impl Workload for Script {
     }
 
     fn child(&mut self, thread: ThreadId) -> TaskDescriptor<[u64; 1]> {
-        self.mailbox(thread).child
+        let Some(function) = self.mailbox(thread).child_function.take() else {
+            return self.mailbox(thread).child;
+        };
+        self.functions.push(function);
+        TaskDescriptor { function: self.functions.len() as u64 - 1, ..self.mailbox(thread).child }
+    }
+
+    fn advance_repeating(
+        &mut self,
+        id: ThreadId,
+        reply: u64,
+        limit: u32,
+        repeats: &mut Repeats,
+    ) -> Step {
+        let mut step = self.advance(id, reply, limit, &mut NoTracer);
+        while repeats.permits_op(step.op) {
+            if repeats.open() {
+                let mailbox = &mut *self.mailbox(id);
+                mailbox.replies_before_repeats = mailbox.replies.len();
+            }
+            let Some(reply) = repeats.perform(step, &mut self.memory) else { break };
+            step = step.then(self.advance(id, reply, limit, &mut NoTracer));
+        }
+        step
+    }
+
+    fn rewind(&mut self, id: ThreadId, performed: &[Repeat]) {
+        let Mailbox { task, replies, replies_before_repeats, .. } =
+            std::mem::take(&mut *self.mailbox(id));
+        self.start_task(id, &task);
+        for &reply in &replies[..replies_before_repeats + performed.len()] {
+            self.advance(id, reply, u32::MAX, &mut NoTracer);
+        }
+        let mut mailbox = self.mailbox(id);
+        (mailbox.replies_before_repeats, mailbox.buffer) = (replies_before_repeats, 0..0);
     }
 
     fn perform_effect(&mut self, thread: ThreadId, port: &mut dyn EffectPort) -> EffectOutcome {

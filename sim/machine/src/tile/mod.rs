@@ -1,6 +1,7 @@
 //! A tile's task unit: its queues, and which of its cores are free.
 
 mod idle_queue;
+mod run;
 mod send_buffer;
 
 pub use self::idle_queue::IdleQueue;

@@ -254,6 +254,8 @@ impl Execution {
 }
 
 impl Observer for Verifier {
+    const ALLOWS_REPEATS: bool = true;
+
     #[inline]
     fn observe(&mut self, now: Cycle, observation: Observation<'_>) {
         if self.violation.is_none()

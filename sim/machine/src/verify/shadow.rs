@@ -1,18 +1,21 @@
 //! The memory of the serial machine.
 //!
-//! It holds only the words that something, committed or not, has stored to. Each is copied from real
-//! memory just before its first store, when it must still be right; any other word still is.
+//! It holds only the lines that something, committed or not, has stored to. Each is copied from real
+//! memory just before its first store, when it must still be right; any other line still is.
 
 use std::ops::Range;
 
 use hashbrown::HashMap;
+use swarmsim_abi::LINE_BYTES;
 
 use crate::observer::Access;
 use crate::workload::{AccessKind, Memory};
 
+const LINE_WORDS: u64 = LINE_BYTES / 8;
+
 #[derive(Debug, Default)]
 pub struct Shadow {
-    words: HashMap<u64, u64>,
+    lines: HashMap<u64, [u64; LINE_WORDS as usize]>,
 }
 
 /// For each aligned word that an access touches: its index, the bits touched, and their values.
@@ -30,27 +33,33 @@ fn real_word(memory: &dyn Memory, index: u64) -> u64 {
     memory.load(index * 8, 8).unwrap_or(0)
 }
 
+fn real_line(memory: &dyn Memory, line: u64) -> [u64; LINE_WORDS as usize] {
+    std::array::from_fn(|word| real_word(memory, line * LINE_WORDS + word as u64))
+}
+
 impl Shadow {
     /// Call before any store reaches real memory.
     #[inline]
     pub fn preserve(&mut self, store: &Access, memory: &dyn Memory) {
         for (index, ..) in parts(store) {
-            self.words.entry(index).or_insert_with(|| real_word(memory, index));
+            let line = index / LINE_WORDS;
+            self.lines.entry(line).or_insert_with(|| real_line(memory, line));
         }
     }
 
     #[inline]
     pub fn replay(&mut self, access: &Access, memory: &dyn Memory) -> Result<(), String> {
         for (index, mask, value) in parts(access) {
+            let line = self.lines.get_mut(&(index / LINE_WORDS));
+            let word = line.map(|line| &mut line[(index % LINE_WORDS) as usize]);
             if access.kind == AccessKind::Store {
-                let word = self.words.get_mut(&index).ok_or_else(|| {
+                let word = word.ok_or_else(|| {
                     format!("stored to {:#x} while the simulator was changing it", access.address)
                 })?;
                 *word = *word & !mask | value;
                 continue;
             }
-            let expected =
-                self.words.get(&index).copied().unwrap_or_else(|| real_word(memory, index)) & mask;
+            let expected = word.map_or_else(|| real_word(memory, index), |word| *word) & mask;
             if expected != value {
                 let (address, shift) = (access.address.max(index * 8), mask.trailing_zeros());
                 return Err(format!(
@@ -63,31 +72,32 @@ impl Shadow {
         Ok(())
     }
 
-    /// Checks that real memory agrees over `bytes`. With `forget`, it is the authority from now on.
+    /// Checks that real memory agrees over the lines of `bytes`. With `forget`, it is the authority from now on.
     pub fn compare(
         &mut self,
         bytes: Range<u64>,
         memory: &dyn Memory,
         forget: bool,
     ) -> Result<(), String> {
-        let range = bytes.start / 8..bytes.end.div_ceil(8);
-        let held: Vec<u64> = if range.end - range.start < self.words.len() as u64 {
-            range.filter(|index| self.words.contains_key(index)).collect()
+        let range = bytes.start / LINE_BYTES..bytes.end.div_ceil(LINE_BYTES);
+        let held: Vec<u64> = if range.end - range.start < self.lines.len() as u64 {
+            range.filter(|line| self.lines.contains_key(line)).collect()
         } else {
-            self.words.keys().copied().filter(|index| range.contains(index)).collect()
+            self.lines.keys().copied().filter(|line| range.contains(line)).collect()
         };
-        if let Some(index) =
-            held.iter().filter(|&&index| self.words[&index] != real_word(memory, index)).min()
+        let words = held.iter().flat_map(|line| (line * LINE_WORDS..).zip(self.lines[line]));
+        if let Some((index, serial)) =
+            words.filter(|&(index, serial)| serial != real_word(memory, index)).min()
         {
-            let (real, serial) = (real_word(memory, *index), self.words[index]);
             return Err(format!(
-                "memory holds {real:#x} at {:#x}, where a serial machine would hold {serial:#x}",
+                "memory holds {:#x} at {:#x}, where a serial machine would hold {serial:#x}",
+                real_word(memory, index),
                 index * 8
             ));
         }
         if forget {
-            for index in held {
-                self.words.remove(&index);
+            for line in held {
+                self.lines.remove(&line);
             }
         }
         Ok(())

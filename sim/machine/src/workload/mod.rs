@@ -9,12 +9,15 @@ mod block;
 mod layout;
 mod memory;
 mod op;
+mod repeats;
 mod source;
 
 pub use block::{Block, BlockId, Instruction, InstructionClass, NoTracer, Register, Tracer};
 pub use layout::Layout;
 pub use memory::{AccessKind, Memory, SparseMemory};
 pub use op::{EffectKind, EffectOutcome, EffectPort, Fault, Op, Query, Step};
+pub(crate) use repeats::Permit;
+pub use repeats::{Repeat, Repeats};
 pub use source::{CallSite, SourceLocation, Variable};
 pub use swarmsim_abi::EnqueueFlags;
 
@@ -104,6 +107,25 @@ pub trait Workload {
         limit: u32,
         tracer: &mut impl Tracer,
     ) -> Step;
+
+    /// As [`advance`](Self::advance), but the thread may perform the accesses that `repeats` permits,
+    /// and run on. That is optional, and only makes the simulation faster.
+    #[inline(always)]
+    fn advance_repeating(
+        &mut self,
+        thread: ThreadId,
+        reply: u64,
+        limit: u32,
+        _repeats: &mut Repeats,
+    ) -> Step {
+        self.advance(thread, reply, limit, &mut NoTracer)
+    }
+
+    /// Takes `thread` back within its last step, to where it asks for the repeat that follows those
+    /// `performed`. The machine has undone the later ones.
+    fn rewind(&mut self, _thread: ThreadId, _performed: &[Repeat]) {
+        unreachable!("a workload that performs repeats must be able to rewind")
+    }
 
     /// As [`advance`](Self::advance), outside the timed region. Nothing else is running, so the
     /// thread may perform its own loads and stores. It should pause every few million instructions.

@@ -13,6 +13,14 @@ pub struct Step {
     pub op: Op,
 }
 
+impl Step {
+    /// The two as one, once this one's op has been dealt with.
+    #[inline(always)]
+    pub fn then(self, next: Self) -> Self {
+        Self { instructions: self.instructions + next.instructions, op: next.op }
+    }
+}
+
 /// A request that must take its place in global cycle order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {

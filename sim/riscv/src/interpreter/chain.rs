@@ -6,29 +6,23 @@
 use bytemuck::Contiguous;
 
 use super::execute::{Flow, execute};
+use super::mode::{Mode, Stepwise};
 use crate::code::{Code, RESOLVE};
 use crate::hart::Hart;
 use crate::isa::{Decoded, Kind};
-use crate::memory::GuestMemory;
-
-/// Stops at every load and store.
-pub const TIMED: u8 = 0;
-/// Performs its own loads and stores.
-pub const UNTIMED: u8 = 1;
-/// As `TIMED`, but takes a single step.
-pub const STEPWISE: u8 = 2;
-/// As `TIMED`, but also stops after each branch or jump.
-pub const BLOCKWISE: u8 = 3;
 
 /// Bounds the depth of the host's stack if the calls remain calls.
-pub const MOST_FUEL: u32 = if cfg!(debug_assertions) { 32 } else { 1024 };
+const MOST_FUEL: u32 = if cfg!(debug_assertions) { 32 } else { 1024 };
 
 /// Why a chain ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// The hart has a request for the machine.
+    /// The hart asks for its `access`.
+    Load,
+    Store,
+    /// The hart has some other request for the machine.
     Request,
-    /// It used its fuel, or took its single step.
+    /// It used its fuel, or went as far as its mode goes.
     Rest,
     /// The last step was a taken branch that is not yet linked.
     Link,
@@ -38,40 +32,44 @@ pub enum Stop {
 
 /// `steps` runs from the step to take to the end of the code cache. The fuel left is the excess of
 /// its length over `floor`, so straight-line code counts its instructions for nothing.
-type Handler = fn(&mut Hart, &[Decoded], isize, &Code, &mut GuestMemory) -> (Stop, isize);
+type Handler<M> = fn(&mut Hart, &[Decoded], isize, &Code, &mut M) -> (Stop, isize);
 
-/// Runs `hart` until it must stop, or it jumps having run `fuel` instructions. Returns how many.
+/// Runs `hart` on, from the given `instructions` of its step, until it must stop, or it jumps having
+/// reached `limit`. Returns how many more it ran.
 #[inline(always)]
-pub fn run<const MODE: u8>(
+pub fn run<M: Mode>(
     hart: &mut Hart,
     code: &Code,
-    memory: &mut GuestMemory,
-    fuel: u32,
+    mode: &mut M,
+    instructions: u32,
+    limit: u32,
 ) -> (Stop, u32) {
-    let (stop, left) = enter::<MODE>(hart, hart.next, fuel as isize, code, memory);
+    let fuel = limit.saturating_sub(instructions).min(MOST_FUEL);
+    mode.start_chain(instructions, fuel);
+    let (stop, left) = enter(hart, hart.next, fuel as isize, code, mode);
     (stop, (fuel as isize - left) as u32)
 }
 
 #[inline(always)]
-fn enter<const MODE: u8>(
+fn enter<M: Mode>(
     hart: &mut Hart,
     index: u32,
     fuel: isize,
     code: &Code,
-    memory: &mut GuestMemory,
+    mode: &mut M,
 ) -> (Stop, isize) {
     let kind = code.steps[index as usize].kind;
     let steps = &code.steps[index as usize..];
-    handler::<MODE>(kind)(hart, steps, steps.len() as isize - fuel, code, memory)
+    handler::<M>(kind)(hart, steps, steps.len() as isize - fuel, code, mode)
 }
 
 #[inline(never)]
-fn handle<const MODE: u8, const KIND: u8>(
+fn handle<M: Mode, const KIND: u8>(
     hart: &mut Hart,
     steps: &[Decoded],
     floor: isize,
     code: &Code,
-    memory: &mut GuestMemory,
+    mode: &mut M,
 ) -> (Stop, isize) {
     let kind = Kind::from_integer(KIND).expect("the table holds only kinds");
     // One test serves for this step and the next.
@@ -85,12 +83,11 @@ fn handle<const MODE: u8, const KIND: u8>(
         hart.next = next as u32;
         (stop, fuel)
     };
-    let target = match execute(kind, MODE == UNTIMED, step, index, hart, code, memory) {
-        Flow::Next if MODE == STEPWISE => return stop(hart, index + 1, Stop::Rest),
-        Flow::Next if MODE == BLOCKWISE && kind.is_branch() => {
+    let target = match execute(kind, step, (index, fuel), hart, code, mode) {
+        Flow::Next if M::STOPS_AFTER_STEP || M::STOPS_AFTER_BRANCH && kind.is_branch() => {
             return stop(hart, index + 1, Stop::Rest);
         }
-        Flow::Next => return handler::<MODE>(rest[0].kind)(hart, rest, floor, code, memory),
+        Flow::Next => return handler::<M>(rest[0].kind)(hart, rest, floor, code, mode),
         Flow::Taken if step.immediate as u32 == RESOLVE => {
             return stop(hart, index + 1, Stop::Link);
         }
@@ -98,29 +95,47 @@ fn handle<const MODE: u8, const KIND: u8>(
         Flow::Jump(target) => target,
         Flow::Resolve => return stop(hart, index, Stop::Resolve),
         Flow::Print => return stop(hart, index + 1, Stop::Print),
-        Flow::Uncommon => return handle::<TIMED, KIND>(hart, steps, floor, code, memory),
+        Flow::NoRoom => return make_room(hart, steps, floor, code, mode),
+        Flow::Load => return stop(hart, index + 1, Stop::Load),
+        Flow::Store => return stop(hart, index + 1, Stop::Store),
         Flow::Request(op) => {
             hart.request = op;
             // A finishing task stays where it is, to finish after any effect.
             return stop(hart, index + usize::from(kind != Kind::Finish), Stop::Request);
         }
     };
-    if MODE == STEPWISE || MODE == BLOCKWISE || fuel <= 0 {
+    if M::STOPS_AFTER_BRANCH || fuel <= 0 {
         return stop(hart, target as usize, Stop::Rest);
     }
-    enter::<MODE>(hart, target, fuel, code, memory)
+    enter(hart, target, fuel, code, mode)
+}
+
+/// Takes an access's step again, with room for it or else as a request.
+#[inline(never)]
+fn make_room<M: Mode>(
+    hart: &mut Hart,
+    steps: &[Decoded],
+    floor: isize,
+    code: &Code,
+    mode: &mut M,
+) -> (Stop, isize) {
+    if !mode.make_room() {
+        return handler::<Stepwise>(steps[0].kind)(hart, steps, floor, code, &mut Stepwise);
+    }
+    hart.mark((code.steps.len() - steps.len()) as u32);
+    handler::<M>(steps[0].kind)(hart, steps, floor, code, mode)
 }
 
 #[inline(always)]
-fn handler<const MODE: u8>(kind: Kind) -> Handler {
+fn handler<M: Mode>(kind: Kind) -> Handler<M> {
     /// The handlers of the kinds numbered ten times each of these, and of the nine after each.
     macro_rules! tens {
         ($($ten:literal)*) => { [$(tens!(@ $ten: 0 1 2 3 4 5 6 7 8 9)),*] };
         (@ $ten:literal: $($unit:literal)*) => {
-            [$(handle::<MODE, { ($ten * 10 + $unit) % (Kind::MAX_VALUE + 1) }> as Handler),*]
+            [$(handle::<M, { ($ten * 10 + $unit) % (Kind::MAX_VALUE + 1) }> as Handler<M>),*]
         };
     }
-    let table: &[[Handler; 10]; Kind::MAX_VALUE as usize / 10 + 1] =
+    let table: &[[Handler<M>; 10]; Kind::MAX_VALUE as usize / 10 + 1] =
         &const { tens!(0 1 2 3 4 5 6 7 8) };
     table.as_flattened()[kind as usize]
 }

@@ -3,11 +3,11 @@
 use swarmsim_abi::instruction::Service;
 use swarmsim_machine::workload::{EffectKind, Op, Query};
 
+use super::mode::{Attempt, Mode};
 use crate::code::{Code, FINISH};
 use crate::float;
-use crate::hart::{Hart, Widening};
+use crate::hart::{Access, Hart, Widening};
 use crate::isa::{AtomicOperation, Csr, Decoded, Kind, Register};
-use crate::memory::GuestMemory;
 
 /// What follows a step.
 pub enum Flow {
@@ -19,23 +19,25 @@ pub enum Flow {
     /// Go to the hart's target address.
     Resolve,
     Print,
-    /// An untimed access, such as one that faults, must be left to the machine after all.
-    Uncommon,
+    /// The mode would perform the access, given room.
+    NoRoom,
+    /// Ask the machine for the hart's `access`.
+    Load,
+    Store,
     Request(Op),
 }
 
 const FAULT: Flow = Flow::Request(Op::Effect(EffectKind::Fault));
 
-/// Carries out `step`, which is at `index`. Its `kind`, and `untimed`, are constants in each caller.
+/// Carries out `step`, which is at `index`. Its `kind` is a constant in each caller.
 #[inline(always)]
 pub fn execute(
     kind: Kind,
-    untimed: bool,
     step: &Decoded,
-    index: usize,
+    (index, fuel): (usize, isize),
     hart: &mut Hart,
     code: &Code,
-    memory: &mut GuestMemory,
+    mode: &mut impl Mode,
 ) -> Flow {
     use Kind::*;
 
@@ -95,25 +97,25 @@ pub fn execute(
         Remw => word(remainder(word(a()), word(b()))),
         Remuw => word(low(a()).checked_rem(low(b())).unwrap_or(a())),
 
-        Lb => return load::<1>(untimed, step, hart, memory, Widening::sign(1)),
-        Lh => return load::<2>(untimed, step, hart, memory, Widening::sign(2)),
-        Lw => return load::<4>(untimed, step, hart, memory, Widening::sign(4)),
-        Ld => return load::<8>(untimed, step, hart, memory, Widening::ZERO),
-        Lbu => return load::<1>(untimed, step, hart, memory, Widening::ZERO),
-        Lhu => return load::<2>(untimed, step, hart, memory, Widening::ZERO),
-        Lwu => return load::<4>(untimed, step, hart, memory, Widening::ZERO),
+        Lb => return load::<1>(step, fuel, hart, mode, Widening::sign(1)),
+        Lh => return load::<2>(step, fuel, hart, mode, Widening::sign(2)),
+        Lw => return load::<4>(step, fuel, hart, mode, Widening::sign(4)),
+        Ld => return load::<8>(step, fuel, hart, mode, Widening::ZERO),
+        Lbu => return load::<1>(step, fuel, hart, mode, Widening::ZERO),
+        Lhu => return load::<2>(step, fuel, hart, mode, Widening::ZERO),
+        Lwu => return load::<4>(step, fuel, hart, mode, Widening::ZERO),
         Flw => {
             hart.used_float = true;
-            return load::<4>(untimed, step, hart, memory, Widening::NAN_BOX);
+            return load::<4>(step, fuel, hart, mode, Widening::NAN_BOX);
         }
         Fld => {
             hart.used_float = true;
-            return load::<8>(untimed, step, hart, memory, Widening::ZERO);
+            return load::<8>(step, fuel, hart, mode, Widening::ZERO);
         }
-        Sb => return store::<1>(untimed, step, hart, memory),
-        Sh => return store::<2>(untimed, step, hart, memory),
-        Sw => return store::<4>(untimed, step, hart, memory),
-        Sd => return store::<8>(untimed, step, hart, memory),
+        Sb => return store::<1>(step, fuel, hart, mode),
+        Sh => return store::<2>(step, fuel, hart, mode),
+        Sw => return store::<4>(step, fuel, hart, mode),
+        Sd => return store::<8>(step, fuel, hart, mode),
 
         Beq => return branch(a() == b()),
         Bne => return branch(a() != b()),
@@ -184,34 +186,43 @@ fn remainder(a: u64, b: u64) -> u64 {
 
 #[inline(always)]
 fn load<const SIZE: usize>(
-    untimed: bool,
     step: &Decoded,
+    fuel: isize,
     hart: &mut Hart,
-    memory: &GuestMemory,
+    mode: &mut impl Mode,
     widening: Widening,
 ) -> Flow {
     let address = hart[step.rs1].wrapping_add(step.immediate as u64);
-    if untimed {
-        let Some(value) = memory.try_load::<SIZE>(address) else { return Flow::Uncommon };
-        hart[step.rd] = widening.apply(value);
-        return Flow::Next;
+    match mode.load::<SIZE>(address, fuel) {
+        Attempt::Performed(value) => {
+            hart[step.rd] = widening.apply(value);
+            Flow::Next
+        }
+        Attempt::NoRoom => Flow::NoRoom,
+        Attempt::Declined => {
+            hart.expect_reply(step.rd, widening);
+            (hart.access.address, hart.access.size) = (address, SIZE as u8);
+            Flow::Load
+        }
     }
-    hart.expect_reply(step.rd, widening);
-    Flow::Request(Op::Load { address, size: SIZE as u8 })
 }
 
 #[inline(always)]
 fn store<const SIZE: usize>(
-    untimed: bool,
     step: &Decoded,
-    hart: &Hart,
-    memory: &mut GuestMemory,
+    fuel: isize,
+    hart: &mut Hart,
+    mode: &mut impl Mode,
 ) -> Flow {
     let (address, value) = (hart[step.rs1].wrapping_add(step.immediate as u64), hart[step.rs2]);
-    if untimed {
-        return if memory.try_store::<SIZE>(address, value) { Flow::Next } else { Flow::Uncommon };
+    match mode.store::<SIZE>(address, value, fuel) {
+        Attempt::Performed(_) => Flow::Next,
+        Attempt::NoRoom => Flow::NoRoom,
+        Attempt::Declined => {
+            hart.access = Access { address, size: SIZE as u8, value };
+            Flow::Store
+        }
     }
-    Flow::Request(Op::Store { address, size: SIZE as u8, value })
 }
 
 /// Tasks are atomic as a whole, so an atomic instruction is only its plain accesses.

@@ -103,16 +103,18 @@ impl GuestMemory {
     pub(crate) fn try_load<const SIZE: usize>(&self, address: u64) -> Option<u64> {
         let at = self.locate(address, SIZE, Protection::READ.bits())?;
         let mut word = [0; 8];
-        word[..SIZE].copy_from_slice(&self.frames.bytes[at..at + SIZE]);
+        word[..SIZE].copy_from_slice(self.frames.bytes.get(at..at + SIZE)?);
         Some(u64::from_le_bytes(word))
     }
 
     /// Performs a store if it is of the common kind. [`Memory::swap`] serves the rest.
     #[inline(always)]
-    pub(crate) fn try_store<const SIZE: usize>(&mut self, address: u64, value: u64) -> bool {
-        let Some(at) = self.locate(address, SIZE, Page::STORE_READY) else { return false };
-        self.frames.bytes[at..at + SIZE].copy_from_slice(&value.to_le_bytes()[..SIZE]);
-        true
+    pub(crate) fn try_swap<const SIZE: usize>(&mut self, address: u64, value: u64) -> Option<u64> {
+        let at = self.locate(address, SIZE, Page::STORE_READY)?;
+        let (bytes, mut old) = (self.frames.bytes.get_mut(at..at + SIZE)?, [0; 8]);
+        old[..SIZE].copy_from_slice(bytes);
+        bytes.copy_from_slice(&value.to_le_bytes()[..SIZE]);
+        Some(u64::from_le_bytes(old))
     }
 
     #[inline(always)]

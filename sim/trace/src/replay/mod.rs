@@ -5,16 +5,16 @@ mod memory;
 mod path;
 
 use swarmsim_machine::workload::{
-    AccessKind, Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, Op, Step,
-    TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
+    AccessKind, Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, NoTracer, Op,
+    Repeat, Repeats, Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
 };
 
 use self::bindings::Bindings;
 use self::memory::ReplayMemory;
 use self::path::{Code, Path};
-use crate::cursor::{ChunkCache, Cursor, RecordStart};
+use crate::cursor::{ChunkCache, Cursor, Position, RecordStart};
 use crate::error::TraceError;
-use crate::event::{Action, Effect};
+use crate::event::{Action, Effect, Event};
 use crate::trace::Trace;
 
 /// How much of the trace stays decompressed.
@@ -38,6 +38,8 @@ enum Next {
     Read,
     /// Finish the event that the limit on instructions interrupted.
     Resume,
+    /// Bind the addresses of the event that was read too soon for that.
+    BindEvent,
     Start(RecordStart),
     /// Start the main thread's next record.
     StartMain,
@@ -69,7 +71,10 @@ struct Thread {
     child: TaskDescriptor<TaskNumber>,
     path: Path,
     interrupted: Option<Request>,
+    unbound: Option<Event>,
     effect: Option<Box<Effect>>,
+    /// Just after the step's first repeat.
+    mark: Position,
 }
 
 /// One run of a [`Trace`].
@@ -105,6 +110,9 @@ impl<'a> Replay<'a> {
         match thread.next {
             Next::Read => {}
             Next::Resume => return Ok(thread.interrupted.take()),
+            Next::BindEvent => {
+                return Ok(thread.unbound.take().map(|event| self.bind_late(id, event)));
+            }
             Next::Start(RecordStart::MISSING) => {
                 return Ok(Some(Request::instant(Op::Finish { flags: 0 })));
             }
@@ -126,8 +134,9 @@ impl<'a> Replay<'a> {
         Ok(None)
     }
 
+    /// Where a block lies can change at any cycle, so a thread that `is_early` waits before it looks.
     #[inline(always)]
-    fn request(&mut self, id: ThreadId, reply: u64) -> Result<Request, TraceError> {
+    fn request(&mut self, id: ThreadId, reply: u64, is_early: bool) -> Result<Request, TraceError> {
         if !matches!(self.threads[id.index()].next, Next::Read)
             && let Some(request) = self.catch_up(id, reply)?
         {
@@ -136,6 +145,21 @@ impl<'a> Replay<'a> {
         let thread = &mut self.threads[id.index()];
         let event;
         (event, thread.path.unannounced) = thread.cursor.next(&mut self.cache)?;
+        if is_early && event.action.names_allocation() {
+            thread.unbound = Some(event);
+            return Ok(Request { then: Next::BindEvent, ..Request::instant(Op::Pause) });
+        }
+        Ok(self.bind(id, event))
+    }
+
+    #[inline(never)]
+    fn bind_late(&mut self, id: ThreadId, event: Event) -> Request {
+        self.bind(id, event)
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, id: ThreadId, event: Event) -> Request {
+        let thread = &mut self.threads[id.index()];
         let (mut stride, mut then) = (0, Next::Read);
         let op = match event.action {
             Action::Compute => Op::Pause,
@@ -182,7 +206,43 @@ impl<'a> Replay<'a> {
             }
             Action::Effect(effect) => Op::Effect(thread.effect.insert(effect).kind),
         };
-        Ok(Request { instructions: event.instructions, op, stride, then })
+        Request { instructions: event.instructions, op, stride, then }
+    }
+
+    #[inline(always)]
+    fn step<T: Tracer>(
+        &mut self,
+        id: ThreadId,
+        (reply, is_early): (u64, bool),
+        limit: u32,
+        tracer: &mut T,
+    ) -> Step {
+        // The trace was checked when it was opened, so this fails only if the file has changed since.
+        let request = self
+            .request(id, reply, is_early)
+            .unwrap_or_else(|error| self.stop(id, EffectOutcome::Failure(error.to_string())));
+        let thread = &mut self.threads[id.index()];
+        let running = request.instructions.min(limit.into());
+        if T::ENABLED {
+            thread.path.follow(
+                (running, request.instructions),
+                request.op,
+                &thread.cursor,
+                &self.code,
+                tracer,
+            );
+        }
+        if running < request.instructions {
+            thread.interrupted =
+                Some(Request { instructions: request.instructions - running, ..request });
+            thread.next = Next::Resume;
+            return Step { instructions: limit, op: Op::Pause };
+        }
+        if request.stride != 0 {
+            tracer.per_thread_access(request.stride);
+        }
+        thread.next = request.then;
+        Step { instructions: running as u32, op: request.op }
     }
 
     #[cold]
@@ -192,10 +252,6 @@ impl<'a> Replay<'a> {
         thread.path = Path::default();
         Request::instant(Op::Effect(kind))
     }
-}
-
-fn is_enabled<T: Tracer>(_: &T) -> bool {
-    T::ENABLED
 }
 
 impl Workload for Replay<'_> {
@@ -229,34 +285,47 @@ impl Workload for Replay<'_> {
         thread.path = Path::default();
     }
 
-    #[inline]
+    #[inline(never)]
     fn advance(&mut self, id: ThreadId, reply: u64, limit: u32, tracer: &mut impl Tracer) -> Step {
-        // The trace was checked when it was opened, so this fails only if the file has changed since.
-        let request = self
-            .request(id, reply)
-            .unwrap_or_else(|error| self.stop(id, EffectOutcome::Failure(error.to_string())));
+        self.step(id, (reply, false), limit, tracer)
+    }
+
+    #[inline(never)]
+    fn advance_repeating(
+        &mut self,
+        id: ThreadId,
+        reply: u64,
+        limit: u32,
+        repeats: &mut Repeats,
+    ) -> Step {
+        let (mut step, mut is_early) = (Step { instructions: 0, op: Op::Pause }, false);
+        loop {
+            step = step.then(self.step(id, (reply, is_early), limit, &mut NoTracer));
+            if !repeats.permits_op(step.op) {
+                return step;
+            }
+            if repeats.open() {
+                let thread = &mut self.threads[id.index()];
+                thread.mark = thread.cursor.position();
+            }
+            if repeats.perform(step, &mut self.memory).is_none() {
+                return step;
+            }
+            is_early = true;
+        }
+    }
+
+    fn rewind(&mut self, id: ThreadId, performed: &[Repeat]) {
         let thread = &mut self.threads[id.index()];
-        let running = request.instructions.min(limit.into());
-        if is_enabled(tracer) {
-            thread.path.follow(
-                (running, request.instructions),
-                request.op,
-                &thread.cursor,
-                &self.code,
-                tracer,
-            );
+        thread.next = Next::Read;
+        let reread = thread.cursor.return_to(&thread.mark, &mut self.cache).and_then(|()| {
+            performed.iter().try_for_each(|_| thread.cursor.next(&mut self.cache).map(drop))
+        });
+        if let Err(error) = reread {
+            let failure = self.stop(id, EffectOutcome::Failure(error.to_string()));
+            let thread = &mut self.threads[id.index()];
+            (thread.next, thread.interrupted) = (Next::Resume, Some(failure));
         }
-        if running < request.instructions {
-            thread.interrupted =
-                Some(Request { instructions: request.instructions - running, ..request });
-            thread.next = Next::Resume;
-            return Step { instructions: limit, op: Op::Pause };
-        }
-        if request.stride != 0 {
-            tracer.per_thread_access(request.stride);
-        }
-        thread.next = request.then;
-        Step { instructions: running as u32, op: request.op }
     }
 
     #[inline]

@@ -138,6 +138,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             (victim.start, victim.answer_cycles) = (self.now(), 0);
         }
         let entry = victim.entry;
+        if let Status::Running(core) = self.entries[entry].status {
+            self.abandon_repeats(core);
+        }
         if fate != Fate::Park {
             self.caches.signatures.clear(entry, AccessKind::Load);
         }
@@ -212,6 +215,11 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// The task unit gets each written line into its L2, and then restores one log entry a cycle.
     fn undo(&mut self, entry: EntryId, memory: &mut dyn Memory) -> Cycle {
         if self.config.ideal.aborts {
+            for index in 0..self.caches.signatures.keys(entry, AccessKind::Store).len() {
+                let (request, key) = self.rollback_request(entry, index, self.now());
+                self.find_accessors(request.tile, key, request.kind, true);
+                self.disturb_checked_tiles(request.tile, key.line);
+            }
             self.restore_memory(entry, memory);
             return self.now() + 1;
         }

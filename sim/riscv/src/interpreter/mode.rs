@@ -1,0 +1,131 @@
+//! The ways to run a thread. They differ in where a chain stops, and in who performs accesses.
+
+use swarmsim_machine::workload::{AccessKind, Repeat, Repeats};
+
+use crate::memory::GuestMemory;
+
+/// What became of a load or store.
+pub enum Attempt {
+    /// With the value, if it is a load.
+    Performed(u64),
+    /// It must be asked of the machine.
+    Declined,
+    /// It can be tried again if the mode can [make room](Mode::make_room).
+    NoRoom,
+}
+
+/// `fuel` is what the chain will have left after the instruction.
+pub trait Mode {
+    const STOPS_AFTER_STEP: bool = false;
+    const STOPS_AFTER_BRANCH: bool = false;
+
+    /// A chain starts with `fuel`, when its step has run `instructions`.
+    #[inline(always)]
+    fn start_chain(&mut self, _instructions: u32, _fuel: u32) {}
+
+    #[inline(always)]
+    fn load<const SIZE: usize>(&mut self, _address: u64, _fuel: isize) -> Attempt {
+        Attempt::Declined
+    }
+
+    #[inline(always)]
+    fn store<const SIZE: usize>(&mut self, _address: u64, _value: u64, _fuel: isize) -> Attempt {
+        Attempt::Declined
+    }
+
+    /// If it does, the hart must be able to come back to where it is.
+    #[inline(always)]
+    fn make_room(&mut self) -> bool {
+        false
+    }
+}
+
+/// Takes a single step, and asks for every access.
+pub struct Stepwise;
+
+impl Mode for Stepwise {
+    const STOPS_AFTER_STEP: bool = true;
+    const STOPS_AFTER_BRANCH: bool = true;
+}
+
+/// Runs in a straight line, and asks for every access.
+pub struct Blockwise;
+
+impl Mode for Blockwise {
+    const STOPS_AFTER_BRANCH: bool = true;
+}
+
+/// Untimed: performs all accesses but the uncommon ones, such as those that fault.
+impl Mode for GuestMemory {
+    #[inline(always)]
+    fn load<const SIZE: usize>(&mut self, address: u64, _fuel: isize) -> Attempt {
+        self.try_load::<SIZE>(address).map_or(Attempt::Declined, Attempt::Performed)
+    }
+
+    #[inline(always)]
+    fn store<const SIZE: usize>(&mut self, address: u64, value: u64, _fuel: isize) -> Attempt {
+        self.try_swap::<SIZE>(address, value).map_or(Attempt::Declined, Attempt::Performed)
+    }
+}
+
+/// Timed: performs the accesses that the core has permits for.
+pub struct Repeating<'a> {
+    memory: &'a mut GuestMemory,
+    repeats: &'a mut Repeats,
+    /// The instructions that the step will have run when the chain has no fuel left.
+    instructions_at_empty: u32,
+}
+
+impl<'a> Repeating<'a> {
+    #[inline(always)]
+    pub fn new(memory: &'a mut GuestMemory, repeats: &'a mut Repeats) -> Self {
+        Self { memory, repeats, instructions_at_empty: 0 }
+    }
+
+    /// `perform` gives the value that the access reads or writes, and the one that was there.
+    #[inline(always)]
+    fn attempt(
+        &mut self,
+        (kind, address, size): (AccessKind, u64, usize),
+        fuel: isize,
+        perform: impl FnOnce(&mut GuestMemory) -> Option<[u64; 2]>,
+    ) -> Attempt {
+        let size = size as u8;
+        if !self.repeats.permits(kind, address, size) {
+            return Attempt::Declined;
+        }
+        if !self.repeats.has_room() {
+            return Attempt::NoRoom;
+        }
+        let Some([value, old_value]) = perform(self.memory) else { return Attempt::Declined };
+        let instructions = self.instructions_at_empty.wrapping_sub(fuel as u32);
+        self.repeats.record(Repeat { address, value, old_value, instructions, size, kind });
+        Attempt::Performed(value)
+    }
+}
+
+impl Mode for Repeating<'_> {
+    #[inline(always)]
+    fn start_chain(&mut self, instructions: u32, fuel: u32) {
+        self.instructions_at_empty = instructions + fuel;
+    }
+
+    #[inline(always)]
+    fn load<const SIZE: usize>(&mut self, address: u64, fuel: isize) -> Attempt {
+        self.attempt((AccessKind::Load, address, SIZE), fuel, |memory| {
+            Some([memory.try_load::<SIZE>(address)?; 2])
+        })
+    }
+
+    #[inline(always)]
+    fn store<const SIZE: usize>(&mut self, address: u64, value: u64, fuel: isize) -> Attempt {
+        self.attempt((AccessKind::Store, address, SIZE), fuel, |memory| {
+            Some([value, memory.try_swap::<SIZE>(address, value)?])
+        })
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self) -> bool {
+        self.repeats.open()
+    }
+}
