@@ -1,26 +1,24 @@
 //! Measures the simulator and the compiler, and holds compiled programs against a reference.
 
-mod cachegrind;
 mod compiler;
 mod process;
-mod rate;
 mod replay;
 mod simulator;
+mod speed;
 mod table;
 mod toolchain;
-mod workload;
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use tempfile::TempDir;
 
 use compiler::{compile_time, csmith, libraries, sequential, speedups, techniques};
 use simulator::Simulator;
+use speed::{footprint, modes, rate};
 use toolchain::Compiler;
-use workload::{Kernel, Workload};
 
 /// Builds the simulator and the compiler, measures them, and prints a Markdown table.
 #[derive(Debug, Parser)]
@@ -29,7 +27,7 @@ struct Options {
     #[command(subcommand)]
     measure: Option<Measure>,
     #[command(flatten)]
-    rate: GraphOptions,
+    rate: speed::Options,
     /// Use this simulator, and do not build one
     #[arg(long, value_name = "FILE", global = true)]
     swarmsim: Option<PathBuf>,
@@ -44,9 +42,13 @@ struct Options {
 #[derive(Debug, Subcommand)]
 enum Measure {
     /// Simulated instructions a host second, beside cachegrind's (the default)
-    Rate(GraphOptions),
-    /// The cycles of a replayed trace, beside those of executing the hand-written tasks
-    Replay(GraphOptions),
+    Rate(speed::Options),
+    /// The speed of replay, other machines and observers, against plain execution's
+    Modes(modes::Options),
+    /// Start-up time, and host memory
+    Footprint(speed::Options),
+    /// The cycles of a replayed trace, beside those of executing the workload
+    Replay(replay::Options),
     /// The speedups that t4cc gives the sequential workloads
     Speedups(sequential::Options),
     /// The same with each of t4cc's techniques turned off
@@ -59,33 +61,6 @@ enum Measure {
     Libraries(libraries::Options),
     /// The time that t4cc takes on generated programs, beside clang's
     CompileTime(compile_time::Options),
-}
-
-#[derive(Debug, Args)]
-struct GraphOptions {
-    /// A graph file or generator for every workload, in place of its default
-    #[arg(long)]
-    graph: Option<String>,
-    /// Which workloads to run
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "bfs,sssp,mis")]
-    workloads: Vec<Kernel>,
-    /// Simulated cores
-    #[arg(long, default_value_t = 64)]
-    cores: u32,
-    /// Time everything this often, and keep the best
-    #[arg(long, default_value = "3")]
-    repeats: NonZeroU32,
-    /// More arguments for the workloads, such as --weights 1000
-    #[arg(last = true)]
-    arguments: Vec<String>,
-}
-
-impl GraphOptions {
-    fn workloads(&self, tools: &Tools) -> Vec<Workload> {
-        let workload =
-            |&kernel| Workload::new(kernel, self.graph.as_deref(), &self.arguments, tools);
-        self.workloads.iter().map(workload).collect()
-    }
 }
 
 /// What every measurement works with.
@@ -115,18 +90,10 @@ fn main() -> Result<()> {
         scratch: tempfile::tempdir()?,
     };
     let report = match options.measure.unwrap_or(Measure::Rate(options.rate)) {
-        Measure::Rate(options) => {
-            let workloads = options.workloads(tools);
-            rate::report(&tools.simulator, &workloads, options.cores, options.repeats)?
-        }
-        Measure::Replay(options) => {
-            let measure = |workload: &Workload| {
-                let (label, tasks) = (workload.label(), workload.build_tasks()?);
-                replay::measure(&tools.simulator, label, &tasks, &workload.arguments, options.cores)
-            };
-            let rows = options.workloads(tools).iter().map(measure).collect::<Result<_>>()?;
-            replay::report(rows, options.cores)
-        }
+        Measure::Rate(options) => rate::report(tools, &options)?,
+        Measure::Modes(options) => modes::report(tools, &options)?,
+        Measure::Footprint(options) => footprint::report(tools, &options)?,
+        Measure::Replay(options) => replay::report_on_cores(tools, &options)?,
         Measure::Speedups(options) => speedups::report(tools, &options)?,
         Measure::Techniques(options) => techniques::report(tools, &options)?,
         Measure::ReplayCompiled(options) => sequential::replay_report(tools, &options)?,

@@ -4,8 +4,44 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::simulator::Simulator;
-use crate::table;
+use crate::simulator::{Run, Simulator};
+use crate::{Tools, speed, table};
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// Give only the errors, with a column for each of these presets
+    #[arg(long, value_delimiter = ',')]
+    presets: Vec<String>,
+    #[command(flatten)]
+    workloads: speed::Options,
+}
+
+pub fn report_on_cores(tools: &Tools, options: &Options) -> Result<String> {
+    let (simulator, cores) = (&tools.simulator, options.workloads.cores);
+    let (mut detailed, mut errors) = (Vec::new(), Vec::new());
+    for workload in options.workloads.workloads(tools)? {
+        let (program, arguments) = (workload.build_parallel()?, &workload.arguments);
+        if options.presets.is_empty() {
+            detailed.push(measure(simulator, workload.name, &program, arguments, cores)?);
+            continue;
+        }
+        eprintln!("Measuring {}", workload.name);
+        let (trace, mut row) = (simulator.record(cores, &program, arguments)?, vec![workload.name]);
+        for preset in &options.presets {
+            let run = |input, arguments| {
+                simulator.run_with(&["--config", preset], cores, input, arguments)
+            };
+            row.push(error(&run(&program, arguments)?, &run(&trace, &[])?));
+        }
+        errors.push(row);
+    }
+    let header = ["Workload"].into_iter().chain(options.presets.iter().map(String::as_str));
+    Ok(if errors.is_empty() { report(detailed, cores) } else { table::markdown(header, errors) })
+}
+
+fn error(executed: &Run, replayed: &Run) -> String {
+    format!("{:+.1}%", 100.0 * (replayed.cycles as f64 / executed.cycles as f64 - 1.0))
+}
 
 pub type Row = [String; 6];
 
@@ -36,7 +72,7 @@ pub fn measure(
         label,
         executed.cycles.to_string(),
         replayed.cycles.to_string(),
-        format!("{:+.1}%", 100.0 * (replayed.cycles as f64 / executed.cycles as f64 - 1.0)),
+        error(&executed, &replayed),
         executed.tasks.aborted.to_string(),
         replayed.tasks.aborted.to_string(),
     ])

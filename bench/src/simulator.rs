@@ -36,6 +36,11 @@ impl Run {
     pub fn of(input: &Path) -> Result<Self> {
         serde_json::from_slice(&fs::read(stats_file(input))?).context("reading statistics")
     }
+
+    /// Simulated instructions a host second.
+    pub fn rate(&self) -> f64 {
+        (self.instructions.committed + self.instructions.aborted) as f64 / self.host.seconds
+    }
 }
 
 fn stats_file(input: &Path) -> PathBuf {
@@ -62,8 +67,25 @@ impl Simulator {
     }
 
     pub fn run(&self, cores: u32, input: &Path, arguments: &[String]) -> Result<Run> {
-        let answer = process::run(&mut self.command(&[], cores, input, arguments))?;
+        self.run_with(&[], cores, input, arguments)
+    }
+
+    pub fn run_with(
+        &self,
+        options: &[&str],
+        cores: u32,
+        input: &Path,
+        arguments: &[String],
+    ) -> Result<Run> {
+        let answer = process::run(&mut self.command(options, cores, input, arguments))?;
         Ok(Run { answer, ..Run::of(input)? })
+    }
+
+    /// A run that writes no file.
+    pub fn plain_command(&self, cores: u32, input: &Path, arguments: &[String]) -> Command {
+        let mut command = Command::new(&self.0);
+        finish(&mut command, cores, input, arguments);
+        command
     }
 
     /// Returns the trace's path.

@@ -1,5 +1,6 @@
 //! The sequential workloads, as `configs/sequential.toml` lists them.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 
@@ -51,14 +52,18 @@ enum Sources {
     Many(Vec<PathBuf>),
 }
 
+pub fn all() -> Result<Vec<Workload>> {
+    let text = fs::read_to_string(project().join("configs/sequential.toml"))?;
+    Ok(toml::from_str::<Manifest>(&text)?.workload)
+}
+
 impl Options {
     /// Measures each chosen workload, in parallel, and keeps their order.
     pub fn measure<T: Send>(
         &self,
         measure: impl Fn(&Workload) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let text = fs::read_to_string(project().join("configs/sequential.toml"))?;
-        let mut workloads = toml::from_str::<Manifest>(&text)?.workload;
+        let mut workloads = all()?;
         let names: Vec<_> = workloads.iter().map(|workload| workload.name.clone()).collect();
         for name in &self.workloads {
             ensure!(names.contains(name), "no workload is called {name}; there are {names:?}");
@@ -76,16 +81,28 @@ impl Options {
 }
 
 impl Workload {
-    pub fn build(&self, tools: &Tools, flags: &[&str]) -> Result<PathBuf> {
-        let sources = match &self.source {
+    fn sources(&self) -> &[PathBuf] {
+        match &self.source {
             Sources::One(source) => std::slice::from_ref(source),
             Sources::Many(sources) => sources,
-        };
-        let is_c = sources.iter().all(|source| source.extension().is_some_and(|end| end == "c"));
+        }
+    }
+
+    pub fn language(&self) -> Language {
+        let is_c = |source: &PathBuf| source.extension().is_some_and(|end| end == "c");
+        if self.sources().iter().all(is_c) { Language::C } else { Language::Cxx }
+    }
+
+    pub fn compiler_arguments(&self) -> Vec<OsString> {
+        let sources =
+            self.sources().iter().map(|source| project().join("configs").join(source).into());
+        sources.chain(self.cflags.iter().map(OsString::from)).collect()
+    }
+
+    pub fn build(&self, tools: &Tools, flags: &[&str]) -> Result<PathBuf> {
         let program = tools.scratch.path().join(self.name.clone() + &flags.concat());
-        let mut command = tools.t4cc.command(if is_c { Language::C } else { Language::Cxx });
-        command.current_dir(project().join("configs"));
-        process::run(command.args(sources).args(&self.cflags).args(flags).arg("-o").arg(&program))?;
+        let mut command = tools.t4cc.command(self.language());
+        process::run(command.args(self.compiler_arguments()).args(flags).arg("-o").arg(&program))?;
         Ok(program)
     }
 }

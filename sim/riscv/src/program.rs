@@ -15,6 +15,7 @@ use crate::code::{Code, FINISH, RESOLVE};
 use crate::elf::{self, LoadError};
 use crate::float::Flags;
 use crate::hart::Hart;
+use crate::interpreter::Followed;
 use crate::isa::Register::{self, A0, A1, A2, A3, A4, A5, A6, Gp, Ra, S0, Sp, Tp};
 use crate::linux::Process;
 use crate::memory::GuestMemory;
@@ -33,6 +34,7 @@ pub struct Program {
     pub(crate) memory: GuestMemory,
     pub(crate) process: Process,
     pub(crate) tracing: Tracing,
+    pub(crate) followed: Followed,
     symbols: Symbols,
     timed_region: TimedRegion,
 }
@@ -54,6 +56,7 @@ impl Program {
             memory,
             process,
             tracing: Tracing::default(),
+            followed: Followed::default(),
             symbols: Symbols::new(elf, image.bias),
             timed_region: image.timed_region,
         })

@@ -10,6 +10,7 @@ mod predictor;
 mod ring;
 mod scoreboard;
 mod stream;
+mod window;
 
 use serde::{Deserialize, Serialize};
 

@@ -46,13 +46,6 @@ enum Awaited {
     System,
 }
 
-/// The last instruction was a conditional branch, whose outcome the next block will show.
-#[derive(Clone, Copy, Debug)]
-struct Branch {
-    address: u64,
-    fall_through: u64,
-}
-
 #[derive(Debug)]
 pub struct Stream<M> {
     model: M,
@@ -62,13 +55,16 @@ pub struct Stream<M> {
     destination: u8,
     /// The block that the thread is in the middle of, and how many of its instructions have run.
     unfinished: Option<(BlockId, usize)>,
-    branch: Option<Branch>,
+    /// The address that follows the last instruction.
+    address: u64,
+    /// The last instruction's length, if it is a conditional branch whose outcome the next block shows.
+    branch: Option<u8>,
     /// When everything so far is done, stores included.
     drains: Cycle,
-    /// Those that have entered: instructions since the thread started, and branches ever.
+    /// Instructions since the thread started, and branches ever.
     instructions: u64,
     pub(super) branches: BranchCounts,
-    /// When each further instruction enters; and each further update, with when its branch does.
+    /// When each of the latest instructions enters; and the latest updates, with when their branches do.
     entering: Vec<Cycle>,
     updates: Vec<(Cycle, Update)>,
     /// By [`InstructionClass`].
@@ -100,6 +96,7 @@ impl<M: Model> Stream<M> {
             issue: Issue::default(),
             destination: 0,
             unfinished: None,
+            address: 0,
             branch: None,
             drains: 0,
             instructions: 0,
@@ -124,8 +121,9 @@ impl<M: Model> Stream<M> {
         blocks: &Announced,
         workload: &impl Workload,
     ) -> Cycle {
-        self.count_entered(now);
+        self.forget_entered(now);
         self.take_answer(now, done);
+        self.instructions += u64::from(step.instructions);
 
         let (unit, awaited) = match step.op {
             Op::Load { address, .. } => (Some(Unit::Load), Awaited::Load { address }),
@@ -139,7 +137,7 @@ impl<M: Model> Stream<M> {
         let due = match (unit, awaited) {
             (Some(unit), _) => {
                 match asker {
-                    Some(instruction) => self.enter(unit, &instruction),
+                    Some(instruction) => self.enter(unit, instruction),
                     None => self.continue_instruction(unit),
                 }
                 self.issue.executes + 1
@@ -151,9 +149,11 @@ impl<M: Model> Stream<M> {
     }
 
     pub(super) fn stop(&mut self, now: Cycle) -> u64 {
-        self.count_entered(now);
-        self.entering.clear();
+        self.forget_entered(now);
+        self.instructions -= self.entering.drain(..).len() as u64;
         for (_, update) in self.updates.drain(..).rev() {
+            self.branches.conditional -= 1;
+            self.branches.mispredicted -= u64::from(update.mispredicted);
             self.predictor.undo(update);
         }
         // After a clean finish, everything is in the past already.
@@ -167,20 +167,21 @@ impl<M: Model> Stream<M> {
         std::mem::take(&mut self.instructions)
     }
 
-    /// Counts for good the instructions that entered before `now`.
+    /// The instructions that entered before `now` can no longer be taken back.
     #[inline(always)]
-    fn count_entered(&mut self, now: Cycle) {
-        let (mut instructions, mut branches) = (self.entering.len(), self.updates.len());
-        if self.issue.enters >= now {
-            instructions = self.entering.partition_point(|&enters| enters < now);
-            branches = self.updates.partition_point(|&(enters, _)| enters < now);
+    fn forget_entered(&mut self, now: Cycle) {
+        if self.issue.enters < now {
+            self.entering.clear();
+            self.updates.clear();
+        } else {
+            self.forget_some(now);
         }
-        self.instructions += instructions as u64;
-        self.branches.conditional += branches as u64;
-        let wrong = self.updates[..branches].iter().filter(|(_, update)| update.mispredicted);
-        self.branches.mispredicted += wrong.count() as u64;
-        drop_first(&mut self.entering, instructions);
-        drop_first(&mut self.updates, branches);
+    }
+
+    #[inline(never)]
+    fn forget_some(&mut self, now: Cycle) {
+        self.entering.drain(..self.entering.partition_point(|&enters| enters < now));
+        self.updates.drain(..self.updates.partition_point(|&(enters, _)| enters < now));
     }
 
     #[inline(always)]
@@ -215,61 +216,74 @@ impl<M: Model> Stream<M> {
 
     /// Times `count` instructions. If the last `asks` for an op, it is returned untimed.
     #[inline(always)]
-    fn run(
+    fn run<'w>(
         &mut self,
         mut count: usize,
         asks: bool,
         blocks: &Announced,
-        workload: &impl Workload,
-    ) -> Option<Instruction> {
-        let mut announced = blocks.0.iter().map(|&id| (id, 0));
-        let mut asker = None;
+        workload: &'w impl Workload,
+    ) -> Option<&'w Instruction> {
+        let mut announced = blocks.0.iter();
         while count > 0 {
-            let Some((id, first)) = self.unfinished.take().or_else(|| announced.next()) else {
-                self.branch = None;
-                (usize::from(asks)..count).for_each(|_| self.execute(&UNKNOWN));
-                return Some(UNKNOWN);
+            let (id, block, first) = if let Some((id, first)) = self.unfinished.take() {
+                (id, workload.block(id), first)
+            } else if let Some(&id) = announced.next() {
+                self.enter_block(workload.block(id).address);
+                (id, workload.block(id), 0)
+            } else {
+                return self.run_unknown(count - usize::from(asks));
             };
-            let block = workload.block(id);
-            let end = block.instructions.len().min(first + count);
-            count -= end - first;
-            let mut instructions = &block.instructions[first..end];
-            if let Some(branch) = self.branch.take() {
-                self.resolve(branch, block.address);
+            let left = &block.instructions[first..];
+            let instructions = &left[..count.min(left.len())];
+            count -= instructions.len();
+            if instructions.len() < left.len() {
+                self.unfinished = Some((id, first + instructions.len()));
             }
-            if let Some((last, rest)) = instructions.split_last().filter(|_| asks && count == 0) {
-                (asker, instructions) = (Some(*last), rest);
+            let (timed, asker) =
+                instructions.split_at(instructions.len() - usize::from(asks && count == 0));
+            if !timed.is_empty() {
+                self.execute(timed);
             }
-            instructions.iter().for_each(|instruction| self.execute(instruction));
-
-            if end < block.instructions.len() {
-                self.unfinished = Some((id, end));
-            } else if let Some(last) =
-                instructions.last().filter(|last| last.class == InstructionClass::Branch)
-            {
-                let fall_through = block.end();
-                let address = fall_through.wrapping_sub(last.bytes.into());
-                self.branch = Some(Branch { address, fall_through });
+            if let [asker] = asker {
+                return Some(asker);
             }
+            let branch = timed.last().filter(|last| last.class == InstructionClass::Branch);
+            self.branch = branch.map(|branch| branch.bytes);
         }
-        asker
+        None
+    }
+
+    #[cold]
+    fn run_unknown(&mut self, count: usize) -> Option<&'static Instruction> {
+        self.branch = None;
+        (0..count).for_each(|_| self.execute(&[UNKNOWN]));
+        Some(&UNKNOWN)
     }
 
     /// A mispredicted path costs time, but does not execute.
     #[inline(always)]
-    fn resolve(&mut self, branch: Branch, next_address: u64) {
-        let update = self.predictor.resolve(branch.address, next_address != branch.fall_through);
+    fn enter_block(&mut self, address: u64) {
+        let fall_through = std::mem::replace(&mut self.address, address);
+        let Some(bytes) = self.branch.take() else { return };
+        let update = self
+            .predictor
+            .resolve(fall_through.wrapping_sub(bytes.into()), address != fall_through);
         let refetched = self.issue.executes + 1 + self.mispredict_cycles;
         self.model.hold_until(refetched * Cycle::from(update.mispredicted));
+        self.branches.conditional += 1;
+        self.branches.mispredicted += u64::from(update.mispredicted);
         self.updates.push((self.issue.enters, update));
     }
 
-    /// An instruction that asks nothing of the machine.
-    #[inline(always)]
-    fn execute(&mut self, instruction: &Instruction) {
-        self.enter(Unit::Arithmetic, instruction);
-        let ready = self.issue.executes + Cycle::from(self.latencies[instruction.class as usize]);
-        self.complete(Unit::Arithmetic, ready, ready);
+    /// Instructions that ask nothing of the machine.
+    #[inline(never)]
+    fn execute(&mut self, instructions: &[Instruction]) {
+        for instruction in instructions {
+            self.enter(Unit::Arithmetic, instruction);
+            let ready =
+                self.issue.executes + Cycle::from(self.latencies[instruction.class as usize]);
+            self.complete(Unit::Arithmetic, ready, ready);
+        }
     }
 
     #[inline(always)]
@@ -279,6 +293,7 @@ impl<M: Model> Stream<M> {
             instruction.sources.map(|source| self.registers[usize::from(number(source))]);
         self.issue = self.model.issue(unit, Operands { first, all: first.max(second).max(third) });
         self.destination = number(instruction.destination);
+        self.address = self.address.wrapping_add(instruction.bytes.into());
         self.entering.push(self.issue.enters);
     }
 
@@ -298,10 +313,4 @@ impl<M: Model> Stream<M> {
         }
         self.model.complete(unit, ready, released);
     }
-}
-
-/// Nearly always that is all of them.
-#[inline(always)]
-fn drop_first<T>(items: &mut Vec<T>, count: usize) {
-    if count == items.len() { items.clear() } else { drop(items.drain(..count)) }
 }

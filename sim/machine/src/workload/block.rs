@@ -12,15 +12,6 @@ pub struct Block {
     pub instructions: Vec<Instruction>,
 }
 
-impl Block {
-    /// The address that follows it.
-    #[inline]
-    pub fn end(&self) -> u64 {
-        let bytes = self.instructions.iter().map(|instruction| u64::from(instruction.bytes));
-        self.address.wrapping_add(bytes.sum())
-    }
-}
-
 /// A register that carries dependences. Integer and floating-point registers share one numbering.
 pub type Register = std::num::NonZeroU8;
 

@@ -84,7 +84,7 @@ fn handle<M: Mode, const KIND: u8>(
         (stop, fuel)
     };
     let target = match execute(kind, step, (index, fuel), hart, code, mode) {
-        Flow::Next if M::STOPS_AFTER_STEP || M::STOPS_AFTER_BRANCH && kind.is_branch() => {
+        Flow::Next if M::STOPS_AFTER_STEP => {
             return stop(hart, index + 1, Stop::Rest);
         }
         Flow::Next => return handler::<M>(rest[0].kind)(hart, rest, floor, code, mode),
@@ -104,7 +104,7 @@ fn handle<M: Mode, const KIND: u8>(
             return stop(hart, index + usize::from(kind != Kind::Finish), Stop::Request);
         }
     };
-    if M::STOPS_AFTER_BRANCH || fuel <= 0 {
+    if fuel <= 0 || !mode.jump(target, fuel) {
         return stop(hart, target as usize, Stop::Rest);
     }
     enter(hart, target, fuel, code, mode)

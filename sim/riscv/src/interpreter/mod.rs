@@ -4,13 +4,12 @@ mod chain;
 mod execute;
 mod mode;
 
-use swarmsim_machine::workload::{EffectKind, NoTracer, Op, Repeats, Step, ThreadId, Tracer};
+use swarmsim_machine::workload::{EffectKind, Op, Repeats, Step, ThreadId, Tracer};
 
 use self::chain::Stop;
-use self::mode::{Blockwise, Repeating, Stepwise};
-use crate::code::Code;
+pub use self::mode::Followed;
+use self::mode::{Repeating, Stepwise};
 use crate::hart::{Access, Hart};
-use crate::memory::GuestMemory;
 use crate::program::Program;
 
 const FAULT: Op = Op::Effect(EffectKind::Fault);
@@ -40,26 +39,49 @@ impl Program {
         limit: u32,
         tracer: &mut T,
     ) -> Step {
-        self.harts[thread.index()].accept_reply(reply);
-        self.run_chains(thread, (Stop::Rest, 0), limit, tracer, |hart, code, _, done| {
-            if T::WANTS_STRIDES || limit == 1 {
-                chain::run(hart, code, &mut Stepwise, done, limit)
-            } else {
-                chain::run(hart, code, &mut Blockwise, done, limit)
-            }
-        })
+        let step = self.run_chains(
+            thread,
+            reply,
+            limit,
+            #[inline(always)]
+            |program, done| {
+                let Self { harts, code, memory, tracing, followed, .. } = program;
+                let hart = &mut harts[thread.index()];
+                let (mut first, mut announced) = (hart.next, 0);
+                let is_stepwise =
+                    limit == 1 || T::WANTS_STRIDES && tracing.follow_slots(thread, code, hart);
+                let (stop, ran) = if is_stepwise {
+                    chain::run(hart, code, &mut Stepwise, done, limit)
+                } else {
+                    chain::run(hart, code, followed, done, limit)
+                };
+                if T::ENABLED {
+                    for &(target, before) in if is_stepwise { &[] } else { followed.jumps() } {
+                        tracing.announce(thread, (first, before - announced), code, memory, tracer);
+                        (first, announced) = (target, before);
+                    }
+                    tracing.announce(thread, (first, ran - announced), code, memory, tracer);
+                }
+                (stop, ran)
+            },
+        );
+        if T::WANTS_STRIDES {
+            self.tracing.find_stride(
+                thread,
+                step.op,
+                &self.code,
+                &self.harts[thread.index()],
+                tracer,
+            );
+        }
+        step
     }
 
     pub(crate) fn interpret_untimed(&mut self, thread: ThreadId, reply: u64) -> Step {
-        self.harts[thread.index()].accept_reply(reply);
-        let limit = UNTIMED_INSTRUCTIONS;
-        self.run_chains(
-            thread,
-            (Stop::Rest, 0),
-            limit,
-            &mut NoTracer,
-            |hart, code, memory, done| chain::run(hart, code, memory, done, limit),
-        )
+        self.run_chains(thread, reply, UNTIMED_INSTRUCTIONS, |program, done| {
+            let Self { harts, code, memory, .. } = program;
+            chain::run(&mut harts[thread.index()], code, memory, done, UNTIMED_INSTRUCTIONS)
+        })
     }
 
     #[inline(always)]
@@ -70,71 +92,64 @@ impl Program {
         limit: u32,
         repeats: &mut Repeats,
     ) -> Step {
-        let mut run = |hart: &mut Hart, code: &Code, memory: &mut GuestMemory, done| {
-            chain::run(hart, code, &mut Repeating::new(memory, repeats), done, limit)
-        };
-        let hart = &mut self.harts[thread.index()];
-        hart.accept_reply(reply);
-        // Nearly every timed step is one chain, and only this much is inlined into the machine.
-        let (stop, instructions) = run(hart, &self.code, &mut self.memory, 0);
-        match request(stop, hart) {
-            Some(op) if self.memory.shortage().is_none() => Step { instructions, op },
-            _ => self.run_chains(thread, (stop, instructions), limit, &mut NoTracer, run),
+        self.run_chains(
+            thread,
+            reply,
+            limit,
+            #[inline(always)]
+            |program, done| {
+                let Self { harts, code, memory, .. } = program;
+                let mode = &mut Repeating::new(memory, repeats);
+                chain::run(&mut harts[thread.index()], code, mode, done, limit)
+            },
+        )
+    }
+
+    /// Runs one chain after another until there is a request. `run` is told the instructions so far.
+    #[inline(always)]
+    fn run_chains(
+        &mut self,
+        thread: ThreadId,
+        reply: u64,
+        limit: u32,
+        mut run: impl FnMut(&mut Self, u32) -> (Stop, u32),
+    ) -> Step {
+        let mut instructions = 0;
+        if self.memory.shortage().is_some() {
+            return Step { instructions, op: FAULT };
+        }
+        self.harts[thread.index()].accept_reply(reply);
+        loop {
+            let (stop, ran) = run(self, instructions);
+            instructions += ran;
+            let request = request(stop, &self.harts[thread.index()]);
+            if let Some(op) =
+                request.or_else(|| self.prepare_chain(thread, stop, instructions >= limit))
+            {
+                return Step { instructions, op };
+            }
         }
     }
 
-    /// Goes on from where a chain stopped until there is a request.
+    /// Deals with why the last chain stopped. Returns an op if the step must end there.
     #[inline(never)]
-    fn run_chains<T: Tracer>(
-        &mut self,
-        thread: ThreadId,
-        (mut stop, mut instructions): (Stop, u32),
-        limit: u32,
-        tracer: &mut T,
-        mut run: impl FnMut(&mut Hart, &Code, &mut GuestMemory, u32) -> (Stop, u32),
-    ) -> Step {
-        let Self { harts, code, memory, process, tracing, .. } = self;
-        if memory.shortage().is_some() {
-            return Step { instructions, op: FAULT };
-        }
+    fn prepare_chain(&mut self, thread: ThreadId, stop: Stop, is_at_limit: bool) -> Option<Op> {
+        let Self { harts, code, memory, process, .. } = self;
         let hart = &mut harts[thread.index()];
-        let op = loop {
-            if let Some(op) = request(stop, hart) {
-                break op;
+        let next = hart.next as usize;
+        match stop {
+            Stop::Link => (hart.target, hart.next) = code.link(memory, next - 1),
+            Stop::Resolve => match code.index(memory, hart.target, 0..0) {
+                Some(index) => hart.next = index,
+                None => return Some(FAULT),
+            },
+            Stop::Print => {
+                let step = code.steps[next - 1];
+                process.print(memory, hart[step.rs1], hart[step.rs2]);
             }
-            let next = hart.next as usize;
-            match stop {
-                Stop::Link => (hart.target, hart.next) = code.link(memory, next - 1),
-                Stop::Resolve => match code.index(memory, hart.target, 0..0) {
-                    Some(index) => hart.next = index,
-                    None => break FAULT,
-                },
-                Stop::Print => {
-                    let step = code.steps[next - 1];
-                    process.print(memory, hart[step.rs1], hart[step.rs2]);
-                }
-                _ => {}
-            }
-            // It pauses only before an instruction, so a request comes with the one that caused it.
-            let first = hart.next as usize;
-            if code.steps[first].kind.is_instruction() {
-                if instructions >= limit {
-                    break Op::Pause;
-                }
-                if T::WANTS_STRIDES {
-                    tracing.follow_slots(thread, &code.steps[first], hart);
-                }
-            }
-            let ran;
-            (stop, ran) = run(hart, code, memory, instructions);
-            instructions += ran;
-            if T::ENABLED {
-                tracing.announce(thread, (first, ran as usize), code, memory, tracer);
-            }
-        };
-        if T::WANTS_STRIDES && matches!(op, Op::Load { .. } | Op::Store { .. }) {
-            tracing.before_access(thread, tracer);
+            _ => {}
         }
-        Step { instructions, op }
+        // It pauses only before an instruction, so a request comes with the one that caused it.
+        (is_at_limit && code.steps[hart.next as usize].kind.is_instruction()).then_some(Op::Pause)
     }
 }

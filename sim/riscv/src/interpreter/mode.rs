@@ -17,7 +17,12 @@ pub enum Attempt {
 /// `fuel` is what the chain will have left after the instruction.
 pub trait Mode {
     const STOPS_AFTER_STEP: bool = false;
-    const STOPS_AFTER_BRANCH: bool = false;
+
+    /// The chain has jumped to the step at `target`. Returns whether it may go on.
+    #[inline(always)]
+    fn jump(&mut self, _target: u32, _fuel: isize) -> bool {
+        !Self::STOPS_AFTER_STEP
+    }
 
     /// A chain starts with `fuel`, when its step has run `instructions`.
     #[inline(always)]
@@ -45,14 +50,37 @@ pub struct Stepwise;
 
 impl Mode for Stepwise {
     const STOPS_AFTER_STEP: bool = true;
-    const STOPS_AFTER_BRANCH: bool = true;
 }
 
-/// Runs in a straight line, and asks for every access.
-pub struct Blockwise;
+/// Asks for every access, and notes each jump.
+#[derive(Debug, Default)]
+pub struct Followed {
+    first_fuel: u32,
+    count: usize,
+    /// Each one's target, and the instructions that the chain had run.
+    jumps: [(u32, u32); 16],
+}
 
-impl Mode for Blockwise {
-    const STOPS_AFTER_BRANCH: bool = true;
+impl Followed {
+    #[inline(always)]
+    pub fn jumps(&self) -> &[(u32, u32)] {
+        &self.jumps[..self.count]
+    }
+}
+
+impl Mode for Followed {
+    #[inline(always)]
+    fn start_chain(&mut self, _instructions: u32, fuel: u32) {
+        (self.first_fuel, self.count) = (fuel, 0);
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, target: u32, fuel: isize) -> bool {
+        let Some(jump) = self.jumps.get_mut(self.count) else { return false };
+        *jump = (target, self.first_fuel.wrapping_sub(fuel as u32));
+        self.count += 1;
+        true
+    }
 }
 
 /// Untimed: performs all accesses but the uncommon ones, such as those that fault.

@@ -66,7 +66,6 @@ impl Kind {
         !matches!(self, Self::Jal | Self::Jalr | Self::Goto | Self::Resolve | Self::Finish)
     }
 
-    #[inline]
     pub fn is_branch(self) -> bool {
         (Self::Beq as u8..=Self::Bgeu as u8).contains(&(self as u8))
     }

@@ -3,13 +3,12 @@
 mod blocks;
 mod slots;
 
-use swarmsim_machine::workload::{Block, BlockId, ThreadId, Tracer};
+use swarmsim_machine::workload::{Block, BlockId, Op, Query, ThreadId, Tracer};
 
 use self::blocks::Blocks;
 use self::slots::Slots;
 use crate::code::Code;
 use crate::hart::Hart;
-use crate::isa::Decoded;
 use crate::memory::GuestMemory;
 
 #[derive(Debug, Default)]
@@ -46,11 +45,12 @@ impl Tracing {
     pub fn announce(
         &mut self,
         thread: ThreadId,
-        (mut index, mut count): (usize, usize),
+        (index, count): (u32, u32),
         code: &mut Code,
         memory: &GuestMemory,
         tracer: &mut impl Tracer,
     ) {
+        let (mut index, mut count) = (index as usize, count as usize);
         let left_in_block = &mut self.threads[thread.index()].left_in_block;
         while count > *left_in_block {
             index += *left_in_block;
@@ -63,24 +63,35 @@ impl Tracing {
         *left_in_block -= count;
     }
 
-    /// `thread` is about to run `step`.
-    #[inline]
-    pub fn follow_slots(&mut self, thread: ThreadId, step: &Decoded, hart: &Hart) {
-        let traced = &mut self.threads[thread.index()];
-        if traced.slots.is_none() && slots::reads_thread_id(step) && thread != ThreadId::MAIN {
-            traced.slots = Some(Box::default());
-        }
-        if let Some(slots) = &mut traced.slots {
+    /// Follows the thread's next step, if it has read its number. Returns whether it has.
+    #[inline(always)]
+    pub fn follow_slots(&mut self, thread: ThreadId, code: &Code, hart: &Hart) -> bool {
+        let Some(slots) = &mut self.threads[thread.index()].slots else { return false };
+        let step = &code.steps[hart.next as usize];
+        if step.kind.is_instruction() {
             slots.follow(step, hart);
         }
+        true
     }
 
-    /// `thread` is about to ask for a load or a store.
-    #[inline]
-    pub fn before_access(&self, thread: ThreadId, tracer: &mut impl Tracer) {
-        let slots = self.threads[thread.index()].slots.as_ref();
-        if let Some(slots) = slots.filter(|slots| slots.address_slope != 0) {
-            tracer.per_thread_access(slots.address_slope);
+    /// `thread` is about to ask for `op`.
+    #[inline(always)]
+    pub fn find_stride(
+        &mut self,
+        thread: ThreadId,
+        op: Op,
+        code: &Code,
+        hart: &Hart,
+        tracer: &mut impl Tracer,
+    ) {
+        match (&mut self.threads[thread.index()].slots, op) {
+            (Some(slots), Op::Load { .. } | Op::Store { .. }) if slots.address_slope != 0 => {
+                tracer.per_thread_access(slots.address_slope)
+            }
+            (slots @ None, Op::Query(Query::ThreadId)) if thread != ThreadId::MAIN => {
+                slots.insert(Box::default()).follow(&code.steps[hart.next as usize - 1], hart)
+            }
+            _ => {}
         }
     }
 }

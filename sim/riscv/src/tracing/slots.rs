@@ -26,7 +26,7 @@ impl Default for Slots {
 }
 
 #[inline]
-pub fn reads_thread_id(step: &Decoded) -> bool {
+fn reads_thread_id(step: &Decoded) -> bool {
     step.kind == Kind::Service && step.service() == Service::ThreadId
 }
 
