@@ -15,10 +15,7 @@ struct InOrder<Arguments>(NewTask<Arguments>);
 impl<Arguments> Ord for InOrder<Arguments> {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        let (left, right) = (&self.0, &other.0);
-        left.time()
-            .cmp(&right.time())
-            .then_with(|| (left.class(), left.serial).cmp(&(right.class(), right.serial)))
+        self.0.compare(&other.0).then_with(|| self.0.serial.cmp(&other.0.serial))
     }
 }
 

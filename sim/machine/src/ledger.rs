@@ -16,7 +16,7 @@ pub struct Ledger {
 
 impl Ledger {
     /// Charges work that will not be undone, by a task's `function` or by the main thread.
-    #[inline]
+    #[inline(always)]
     pub fn commit(&mut self, function: Option<u64>, work: Work) {
         self.stats.tasks.committed += work.tasks;
         self.stats.instructions.committed += work.instructions;

@@ -32,7 +32,7 @@ mod zeroed;
 
 pub use config::{Config, ConfigError};
 pub use ids::Cycle;
-pub use prefetch::prefetch;
+pub use prefetch::{prefetch, prefetch_lines};
 pub use run::{
     Ending, Outcome, Progress, RunError, RunOptions, Sample, run_untimed, simulate,
     simulate_observed,

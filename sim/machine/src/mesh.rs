@@ -192,6 +192,14 @@ impl Mesh {
     /// have had to start for its flits to leave back to back and end at the same cycle.
     #[inline]
     fn reserve(&mut self, link: usize, earliest: Cycle, flits: u64) -> Cycle {
+        if earliest % 64 + flits < 64 && earliest / 64 - self.first_window < WINDOWS {
+            let busy = &mut self.busy[(earliest / 64 % WINDOWS) as usize * self.links + link];
+            let packet = ((1 << flits) - 1) << (earliest % 64);
+            if *busy & packet == 0 {
+                *busy |= packet;
+                return earliest;
+            }
+        }
         let (mut cycle, mut left) = (earliest, flits);
         while left > 0 && cycle / 64 - self.first_window < WINDOWS {
             let busy = &mut self.busy[(cycle / 64 % WINDOWS) as usize * self.links + link];

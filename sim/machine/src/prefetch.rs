@@ -3,12 +3,21 @@
 /// Starts loading the host cache line that holds `item`.
 #[inline(always)]
 pub fn prefetch<T>(item: &T) {
+    prefetch_lines::<1>(item);
+}
+
+/// Starts loading that line and the next few.
+#[inline(always)]
+pub fn prefetch_lines<const LINES: usize>(item: &impl Sized) {
     #[cfg(target_arch = "x86_64")]
-    #[expect(unsafe_code)]
-    // SAFETY: every x86-64 has SSE, and a prefetch neither reads nor faults.
-    unsafe {
+    for line in 0..LINES {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(item).cast());
+        let address = std::ptr::from_ref(item).cast::<i8>().wrapping_add(64 * line);
+        #[expect(unsafe_code)]
+        // SAFETY: every x86-64 has SSE, and a prefetch neither reads nor faults.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T0>(address);
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = item;

@@ -8,6 +8,7 @@
 use hashbrown::HashSet;
 use index_vec::{IndexVec, index_vec};
 use rand::Rng;
+use smallvec::SmallVec;
 
 use crate::config::{SignatureKind, SpeculationConfig};
 use crate::h3::H3;
@@ -31,9 +32,11 @@ pub struct Accessor {
     pub wrote: bool,
 }
 
+/// One line of the host's cache holds a short one whole.
 #[derive(Debug, Default)]
+#[repr(align(64))]
 struct LineSet {
-    keys: Vec<Key>,
+    keys: SmallVec<[Key; 6]>,
     /// Built only when first needed.
     lookups: Option<Box<Lookups>>,
 }
@@ -180,6 +183,11 @@ impl Signatures {
         }
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, entry: EntryId) {
+        crate::prefetch_lines::<2>(&self.sets[entry]);
+    }
+
     /// Empties the entry's read set (`Load`) or write set (`Store`).
     #[inline(always)]
     pub fn clear(&mut self, entry: EntryId, kind: AccessKind) {
@@ -210,7 +218,7 @@ impl Signatures {
 
     /// Appends the tile's tasks that seem to conflict with an access of `kind`: the line's writers
     /// for a load, and its readers too for a store.
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, tile: TileId, key: Key, kind: AccessKind, found: &mut Vec<Accessor>) {
         for group in self.groups(tile) {
             let [readers, writers] = self.candidates(group, key);
@@ -228,7 +236,7 @@ impl Signatures {
     }
 
     /// Whether any of the tile's tasks seems to have read the line, and whether any wrote it.
-    #[inline]
+    #[inline(always)]
     pub fn tile_accessed(&mut self, tile: TileId, line: Line) -> [bool; 2] {
         let key = self.key(line);
         let mut accessed = [false; 2];
@@ -249,7 +257,7 @@ impl Signatures {
         (0..self.group_counts[tile]).map(move |nth| nth * tiles + tile.index())
     }
 
-    #[inline]
+    #[inline(always)]
     fn candidates(&self, group: usize, key: Key) -> [u64; 2] {
         let columns = &*self.columns;
         let [first, second] =

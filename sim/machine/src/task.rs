@@ -1,10 +1,11 @@
 //! Tasks, from their enqueue until they commit or become irrevocable.
 
+use std::cmp::Ordering;
 use std::ops::{Index, IndexMut};
 
 use crate::ids::{EntryId, TileId};
 use crate::observer::TaskSerial;
-use crate::virtual_time::{DomainRef, VirtualTime};
+use crate::virtual_time::{DomainRef, VirtualTime, same_domain};
 use crate::workload::{EnqueueFlags, TaskDescriptor};
 
 /// A task that has not started, in the compact form in which millions may wait in memory.
@@ -52,6 +53,17 @@ impl<Arguments> NewTask<Arguments> {
     pub fn class(&self) -> Class {
         Class::of(self.serial, &self.descriptor)
     }
+
+    /// By time, and then class.
+    #[inline(always)]
+    pub fn compare(&self, other: &Self) -> Ordering {
+        let by_time = if same_domain(&self.domain, &other.domain) {
+            self.descriptor.timestamp.cmp(&other.descriptor.timestamp)
+        } else {
+            self.time().cmp(&other.time())
+        };
+        by_time.then_with(|| self.class().cmp(&other.class()))
+    }
 }
 
 /// Whether a task still depends on its parent's fate.
@@ -74,6 +86,7 @@ pub enum Place {
 }
 
 #[derive(Debug)]
+#[repr(align(64))]
 pub struct Task<Arguments> {
     pub time: VirtualTime,
     pub descriptor: TaskDescriptor<Arguments>,
@@ -93,7 +106,7 @@ impl<Arguments> Task<Arguments> {
     }
 
     /// In dispatch order.
-    #[inline]
+    #[inline(never)]
     pub fn goes_before(&self, other: &Self) -> bool {
         self.time.cmp(&other.time).then_with(|| self.class().cmp(&other.class())).is_lt()
     }
@@ -153,7 +166,7 @@ impl<Arguments: Copy> Tasks<Arguments> {
         TaskId { slot, generation }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, id: TaskId) -> NewTask<Arguments> {
         self.free.push(id.slot);
         let task = &mut self[id];
@@ -168,6 +181,13 @@ impl<Arguments: Copy> Tasks<Arguments> {
     #[inline]
     pub fn get(&self, id: TaskId) -> Option<&Task<Arguments>> {
         Some(&self.slots[id.slot as usize]).filter(|task| task.generation == id.generation)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, id: TaskId) {
+        if let Some(task) = self.slots.get(id.slot as usize) {
+            crate::prefetch_lines::<2>(task);
+        }
     }
 
     /// Removes every task, and returns those whose parents can no longer abort.

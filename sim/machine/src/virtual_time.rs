@@ -166,7 +166,7 @@ fn distinct<'a>(left: &'a DomainRef, right: &'a DomainRef) -> Option<(&'a Domain
 }
 
 #[inline]
-fn same_domain(left: &DomainRef, right: &DomainRef) -> bool {
+pub fn same_domain(left: &DomainRef, right: &DomainRef) -> bool {
     left.as_ref().map(Rc::as_ptr) == right.as_ref().map(Rc::as_ptr)
 }
 

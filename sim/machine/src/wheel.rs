@@ -181,6 +181,26 @@ impl<Event: Copy> Wheel<Event> {
         None
     }
 
+    /// The event that is next in this cycle.
+    #[inline(always)]
+    pub fn peek_event(&self) -> Option<&Event> {
+        let node = self.slots[self.now as usize % SLOTS].first_event;
+        self.events.get(node as usize).map(|(event, _)| event)
+    }
+
+    /// The number of a core that wakes soon after `core`, if one does; or else some number.
+    #[inline(always)]
+    pub fn guess_next_core(&self, core: CoreId) -> usize {
+        let (word, slot) = (core.index() % MAX_CORES / 64, self.now as usize % SLOTS);
+        let next_word = (self.slots[slot].core_words & !(1 << word)).trailing_zeros() as usize % 64;
+        let here = self.cores[word][slot];
+        let next_slot = if next_word == 0 { (slot + 1) % SLOTS } else { slot };
+        let later = self.cores[next_word % self.cores.len()][next_slot];
+        let (word, cores) =
+            std::hint::select_unpredictable(here != 0, (word, here), (next_word, later));
+        word * 64 + cores.trailing_zeros() as usize % 64
+    }
+
     /// Forgets everything that is scheduled.
     pub fn clear(&mut self) {
         for (word, occupied) in self.occupied.iter_mut().enumerate() {

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use swarmsim_machine::workload::{BlockId, Memory};
 
 use crate::address_map::TASK_RETURN;
-use crate::isa::{self, Decoded, Kind};
+use crate::isa::{self, Decoded, FloatOperation, Kind};
 use crate::memory::{GuestMemory, Protection};
 
 /// The index of the step that looks up the thread's `target`, and the target of unlinked branches.
@@ -145,6 +145,17 @@ fn placed(decoded: Decoded, address: u64) -> Decoded {
             Ok(immediate) => Decoded { kind: Kind::Lui, immediate, ..decoded },
             Err(_) => decoded,
         },
+        Kind::Double => {
+            let kind = match decoded.float_operation() {
+                FloatOperation::Add => Kind::AddDouble,
+                FloatOperation::Subtract => Kind::SubtractDouble,
+                FloatOperation::Multiply => Kind::MultiplyDouble,
+                FloatOperation::MultiplyAdd => Kind::MultiplyAddDouble,
+                FloatOperation::NegatedMultiplySubtract => Kind::NegatedMultiplySubtractDouble,
+                _ => Kind::Double,
+            };
+            Decoded { kind, ..decoded }
+        }
         kind if kind == Kind::Jal || kind.is_branch() => {
             Decoded { immediate: RESOLVE as i32, ..decoded }
         }

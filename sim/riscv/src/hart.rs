@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use swarmsim_machine::prefetch_lines;
 use swarmsim_machine::workload::Op;
 
 use crate::code::RESOLVE;
@@ -137,6 +138,12 @@ impl Hart {
         self.rounding_mode = rounding_mode;
         self.committed_rounding_mode = rounding_mode;
         self.reservation = NO_RESERVATION;
+    }
+
+    /// Its state, and its integer registers.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch_lines::<6>(self);
     }
 
     pub fn jump(&mut self, address: u64) {

@@ -100,7 +100,14 @@ impl Workload for Program {
         &mut self.memory
     }
 
-    #[inline]
+    #[inline(always)]
+    fn prefetch(&self, thread: ThreadId) {
+        if let Some(hart) = self.harts.get(thread.index()) {
+            hart.prefetch();
+        }
+    }
+
+    #[inline(always)]
     fn start_task(&mut self, thread: ThreadId, task: &TaskDescriptor<Self::Arguments>) {
         let main = self.main_hart();
         let (gp, tp, rounding_mode) = (main[Gp], main[Tp], main.rounding_mode);
@@ -154,7 +161,7 @@ impl Workload for Program {
         self.interpret_untimed(thread, reply)
     }
 
-    #[inline]
+    #[inline(always)]
     fn child(&mut self, thread: ThreadId) -> TaskDescriptor<Self::Arguments> {
         let hart = &self.harts[thread.index()];
         let enqueue = self.code.steps[hart.next as usize - 1];

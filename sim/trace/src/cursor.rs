@@ -4,11 +4,13 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use swarmsim_machine::workload::AccessKind;
+
 use crate::binary::Context;
 use crate::binary::bytes::Reader;
 use crate::binary::frames::{Frame, Source};
 use crate::error::TraceError;
-use crate::event::{Counts, Event, Owner};
+use crate::event::{Counts, Event, Owner, Place};
 
 /// The compressed records.
 #[derive(Debug)]
@@ -139,6 +141,15 @@ impl Cursor {
         let event = self.context.event(&mut input)?;
         self.offset = input.offset;
         Ok(event)
+    }
+
+    /// Reads the next event only if it is a [plain access](Context::plain_access).
+    #[inline(always)]
+    pub fn plain_access(&mut self, limit: u32) -> Option<(u32, AccessKind, u8, Place)> {
+        let mut input = Reader::new(&self.bytes, self.offset);
+        let access = self.context.plain_access(&mut input, limit)?;
+        self.offset = input.offset;
+        Some(access)
     }
 
     /// Reads the numbers of blocks.

@@ -54,13 +54,13 @@ impl Directory {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn entry(&mut self, line: Line) -> Entry {
         self.find(line).unwrap_or_else(|| self.add_chunk(line))
     }
 
     /// The entry, unless no line near this one has been cached.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, line: Line) -> Option<Entry> {
         let position = self.positions[line.0 as usize / CHUNK_LINES].checked_sub(1)? as usize;
         Some(Entry((position * CHUNK_LINES + line.0 as usize % CHUNK_LINES) * self.groups_per_line))
@@ -80,7 +80,7 @@ impl Directory {
     }
 
     /// Appends the tiles, other than `except`, whose bits `select` picks.
-    #[inline]
+    #[inline(always)]
     pub fn tiles(
         &self,
         entry: Entry,

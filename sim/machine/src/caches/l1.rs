@@ -96,7 +96,7 @@ impl L1Caches {
     }
 
     /// Installs or upgrades a line. The evicted one leaves silently: its L2 already knows if it is dirty.
-    #[inline]
+    #[inline(always)]
     pub fn fill(&mut self, core: CoreId, line: Line, grant: Grant) {
         let set = self.sets(core).of(line);
         let slot = self.tags.find(set, line).unwrap_or_else(|| self.tags.victim(set));

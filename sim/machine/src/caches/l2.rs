@@ -54,18 +54,18 @@ impl L2Caches {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&self, tile: TileId, line: Line) -> usize {
         self.sets[tile].of(line)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, tile: TileId, line: Line) -> Option<Slot> {
         self.tags.find(self.set(tile, line), line)
     }
 
     /// The line's canary, unless it is zero or its task has committed.
-    #[inline]
+    #[inline(always)]
     pub fn canary(&self, tile: TileId, slot: Slot, gvt: &VirtualTime) -> Option<&VirtualTime> {
         if self.tags.state(slot) & HAS_CANARY == 0 {
             return None;

@@ -223,7 +223,7 @@ impl Caches {
     }
 
     /// How far the request of a task at `time` must go.
-    #[inline]
+    #[inline(always)]
     pub fn look_up(&self, request: &Request, time: &VirtualTime, gvt: &VirtualTime) -> Lookup {
         let lookup = self.look_up_permission(request);
         match lookup.slot.and_then(|slot| self.l2.canary(request.tile, slot, gvt)) {
@@ -235,7 +235,7 @@ impl Caches {
     }
 
     /// How far the request must go for coherence alone.
-    #[inline]
+    #[inline(always)]
     pub fn look_up_permission(&self, request: &Request) -> Lookup {
         let slot = self.l2.find(request.tile, request.line);
         let permitted =
@@ -259,7 +259,7 @@ impl Caches {
     }
 
     /// Appends the other tiles that a global check of `line` must ask.
-    #[inline]
+    #[inline(always)]
     pub fn tiles_to_check(
         &self,
         line: Line,
@@ -274,7 +274,7 @@ impl Caches {
 
     /// Completes a task's access, whose check has passed. A load enters the L1 Shared: its check
     /// looked only for writers, and must not let a later store pass unchecked.
-    #[inline]
+    #[inline(always)]
     pub fn fill_checked(
         &mut self,
         core: CoreId,
@@ -302,7 +302,7 @@ impl Caches {
     }
 
     /// Gets the line into the tile's L2 with permission, and out of the way in its other L1s.
-    #[inline]
+    #[inline(always)]
     fn fetch(
         &mut self,
         core: Option<CoreId>,
@@ -335,7 +335,7 @@ impl Caches {
     }
 
     /// Makes the tile's L1s, but for the one `spared`, yield to an access of `kind`. Returns whether any had to.
-    #[inline]
+    #[inline(always)]
     fn recall_from_l1s(
         &mut self,
         tile: TileId,

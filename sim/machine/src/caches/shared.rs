@@ -84,7 +84,7 @@ impl Caches {
         (slot, done)
     }
 
-    #[inline]
+    #[inline(always)]
     fn home(&self, line: Line) -> Home {
         let hash = self.l3_hash.hash(line.0.to_le_bytes());
         let cores = self.geometry.core_count();
@@ -97,7 +97,7 @@ impl Caches {
     }
 
     /// Returns the cycle at which the bank has the line.
-    #[inline]
+    #[inline(always)]
     fn bring_into_l3(&mut self, line: Line, home: Home, at_bank: Cycle) -> Cycle {
         if let Some(slot) = self.l3.find(home.set, line) {
             self.stats.l3.hits += 1;
@@ -117,7 +117,7 @@ impl Caches {
     }
 
     /// Returns the cycle at which the controller takes the request up.
-    #[inline]
+    #[inline(always)]
     fn send_to_memory(&mut self, bytes: usize, home: Home, start: Cycle) -> Cycle {
         let controller = &mut self.controllers[home.controller];
         let arrival = self.mesh.send(Message::Memory, bytes, home.bank, controller.router, start);
@@ -185,7 +185,7 @@ impl Caches {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn make_room_in_l2(&mut self, tile: TileId, line: Line, start: Cycle) -> Slot {
         let set = self.l2.set(tile, line);
         let slot = self.l2.tags.victim(set);
@@ -194,6 +194,7 @@ impl Caches {
         slot
     }
 
+    #[inline(always)]
     fn evict_from_l2(&mut self, tile: TileId, slot: Slot, start: Cycle) {
         let Some(line) = self.l2.tags.line(slot) else { return };
         let entry = self.directory.entry(line);
@@ -209,6 +210,7 @@ impl Caches {
     }
 
     /// Downgrades the L2's copy for a load, or drops it for a store. Returns whether it was dirty.
+    #[inline(always)]
     fn yield_l2_copy(
         &mut self,
         tile: TileId,
@@ -234,7 +236,7 @@ impl Caches {
     }
 
     /// Sets the tile's sticky bits from its signatures, and returns whether either is set.
-    #[inline]
+    #[inline(always)]
     fn update_sticky_bits(&mut self, tile: TileId, line: Line, entry: Entry) -> bool {
         self.update_read_sets(tile);
         let [read, written] = self.signatures.tile_accessed(tile, line);

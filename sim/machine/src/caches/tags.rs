@@ -25,7 +25,7 @@ struct Row {
 
 impl Row {
     /// A bit for each way that holds `tag`.
-    #[inline]
+    #[inline(always)]
     fn matches(&self, tag: u32) -> u32 {
         bytemuck::cast::<_, i32x8>(self.tags).simd_eq(i32x8::splat(tag as i32)).to_bitmask()
     }
@@ -105,14 +105,14 @@ impl Tags {
         set << self.row_shift << 3
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, set: usize, line: Line) -> Option<Slot> {
         let ways = self.matches(set, !line.0);
         (ways != 0).then(|| Slot(self.slots_before(set) as u32 + ways.trailing_zeros()))
     }
 
     /// Makes `slot` its set's most recently used.
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, slot: Slot) {
         let first_row = (slot.index() / 8) & !self.row_shift;
         self.rows[first_row].touch((slot.index() - first_row * 8) as u64);
@@ -144,7 +144,7 @@ impl Tags {
     }
 
     /// The slot that the set's next line should take: an empty one, or the least recently used.
-    #[inline]
+    #[inline(always)]
     pub fn victim(&self, set: usize) -> Slot {
         let empty = self.matches(set, 0) & ((1 << self.ways) - 1);
         let oldest = (self.rows[set << self.row_shift].recency ^ WAYS_IN_ORDER)
@@ -156,7 +156,7 @@ impl Tags {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fill(&mut self, set: usize, slot: Slot, line: Line, state: u16) {
         if std::mem::replace(&mut self.rows[set << self.row_shift].used, 1) == 0 {
             self.used_sets.push(set as u32);
@@ -200,7 +200,7 @@ impl Tags {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn matches(&self, set: usize, tag: u32) -> u32 {
         let rows = &*self.rows;
         match self.row_shift {

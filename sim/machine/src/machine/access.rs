@@ -333,7 +333,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn latest_remote_accessor(&self, tile: TileId) -> Option<crate::VirtualTime> {
         let entries = self.accessors.iter().map(|accessor| &self.entries[accessor.entry]);
         entries.filter(|entry| entry.tile != tile).map(|entry| &entry.time).max().cloned()

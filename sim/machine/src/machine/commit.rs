@@ -51,13 +51,18 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// Commits, at no cost, the tile's finished tasks up to `gvt`; or all, if no task is unfinished.
-    #[inline]
+    #[inline(always)]
     fn commit_through(&mut self, tile: TileId, gvt: Option<&VirtualTime>, workload: &mut W) {
         let mut committed = 0;
         while let Some(&id) = self.tiles[tile].commit_queue.get(committed) {
             let entry = &self.entries[id];
             if !entry.can_commit(gvt) {
                 break;
+            }
+            if let Some(&next) = self.tiles[tile].commit_queue.get(committed + 1) {
+                crate::prefetch_lines::<2>(&self.entries[next]);
+                self.tasks.prefetch(self.entries[next].task);
+                self.caches.signatures.prefetch(next);
             }
             let task = &self.tasks[entry.task];
             self.ledger.commit(Some(task.descriptor.function), entry.work);
@@ -78,14 +83,16 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// The entry's task can no longer abort, and leaves the task queue.
-    #[inline]
+    #[inline(always)]
     fn end_speculation(&mut self, id: EntryId) {
         let entry = &self.entries[id];
         let (task, tile) = (&self.tasks[entry.task], &mut self.tiles[entry.tile]);
         tile.tied -= usize::from(task.is_tied());
-        self.ledger.stats.heartbeats += entry.heartbeats;
-        self.committed_frees
-            .extend(entry.frees.iter().map(|&address| (address, task.descriptor.function)));
+        if entry.has_extras {
+            self.ledger.stats.heartbeats += entry.heartbeats;
+            self.committed_frees
+                .extend(entry.frees.iter().map(|&address| (address, task.descriptor.function)));
+        }
         self.tasks.remove(entry.task);
 
         for &id in &entry.children {

@@ -28,6 +28,7 @@ pub enum Activity {
 }
 
 #[derive(Debug)]
+#[repr(align(64))]
 pub struct Core {
     pub activity: Activity,
     pub tile: TileId,
@@ -78,6 +79,18 @@ impl Core {
     pub fn start_main(&mut self, now: Cycle) {
         (self.activity, self.thread, self.since) = (Activity::Main, ThreadId::MAIN, now);
         self.frame = Frame::outside_tasks();
+    }
+
+    /// Copying an access field by field spares the host a stall on the stores that have just made it.
+    #[inline(always)]
+    pub fn ask(&mut self, op: Op) {
+        match op {
+            Op::Load { address, size } => self.op = Op::Load { address, size },
+            Op::Store { address, size, value } => self.op = Op::Store { address, size, value },
+            Op::Enqueue => self.op = Op::Enqueue,
+            Op::Finish { flags } => self.op = Op::Finish { flags },
+            op => self.op = op,
+        }
     }
 
     #[inline]

@@ -51,7 +51,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// Marks the core free. Its cycles must have been charged.
-    #[inline]
+    #[inline(always)]
     pub(super) fn release_core(&mut self, core: CoreId) {
         self.cores[core].activity = Activity::Free;
         let tile = &mut self.tiles[self.cores[core].tile];
@@ -59,14 +59,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         tile.set_free(core, true);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn free_core(&mut self, core: CoreId, workload: &mut W) {
         self.release_core(core);
         self.offer_work(self.cores[core].tile, workload);
     }
 
     /// Queues a task that has arrived or been undone.
-    #[inline]
+    #[inline(always)]
     pub(super) fn make_idle(&mut self, task: TaskId, workload: &mut W) {
         let tile = self.tasks[task].tile;
         // It will not be dispatched until GVT reaches it, so it needs its place in the order now.
@@ -82,7 +82,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// A task that precedes every running task of its tile aborts the latest of them.
-    #[inline]
+    #[inline(always)]
     pub(super) fn seize_core(&mut self, task: TaskId, workload: &mut W) {
         let task = &self.tasks[task];
         let mut latest: Option<(&VirtualTime, EntryId)> = None;
@@ -106,7 +106,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn dispatch(&mut self, tile: TileId, core: CoreId, workload: &mut W) -> Result<(), Refusal> {
         self.cores[core].since = self.now();
         if self.wants_spiller(tile) {
@@ -141,7 +141,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.config.cores == 1 && !self.config.dispatch.speculate_on_one_core
     }
 
-    #[inline]
+    #[inline(always)]
     fn can_start_irrevocably(&self, head: &Task<W::Arguments>) -> bool {
         if self.never_speculates() {
             // An earlier task may still be on its way to the queue.
@@ -152,7 +152,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// The more often the head has aborted, the fewer speculative tasks may precede it.
-    #[inline]
+    #[inline(always)]
     fn is_throttled(&self, head: &Task<W::Arguments>) -> bool {
         if head.aborts == 0 || !self.config.dispatch.throttle {
             return false;
@@ -162,7 +162,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         tile.commit_queue.get(allowed).is_some_and(|&entry| self.entries[entry].time < head.time)
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_eligible(
         &self,
         tile: TileId,
@@ -195,7 +195,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// Takes a commit-queue entry. If there is none, an early enough task aborts the latest, and waits.
-    #[inline]
+    #[inline(always)]
     fn claim_entry(&mut self, task: TaskId, workload: &mut W) -> Result<EntryId, Refusal> {
         let tile = &mut self.tiles[self.tasks[task].tile];
         if let Some(entry) = tile.free_entries.pop() {
@@ -229,7 +229,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         first
     }
 
-    #[inline]
+    #[inline(always)]
     fn start_task(&mut self, core: CoreId, id: TaskId, activity: Activity, workload: &mut W) {
         if self.tasks[id].time.tiebreaker == VirtualTime::UNASSIGNED {
             self.tasks[id].time.tiebreaker = self.fresh_tiebreaker();
@@ -264,7 +264,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.resume(core, Reply { value: 0, done }, workload);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn enter_task(
         &mut self,
         id: CoreId,
@@ -279,7 +279,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         workload.start_task(core.thread, task);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn observe_start(&mut self, id: CoreId, arguments: &[u64], workload: &mut W) {
         let (core, now) = (id.index(), self.now());
         let Frame { serial, time, function, .. } = &self.cores[id].frame;

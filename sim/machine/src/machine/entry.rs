@@ -40,19 +40,23 @@ pub struct Undo {
 }
 
 #[derive(Debug)]
+#[repr(C, align(64))]
 pub struct Entry {
     pub time: VirtualTime,
     pub status: Status,
     pub task: TaskId,
     pub tile: TileId,
-    /// Known once it has left its core.
-    pub work: Work,
     pub flags: u8,
-    pub heartbeats: u64,
-    pub children: Vec<TaskId>,
-    pub undo_log: Vec<Undo>,
+    /// Whether it has allocated, freed or sent a heartbeat. If not, only the first two of the host's
+    /// cache lines here need be touched.
+    pub has_extras: bool,
     /// The hardware logs aligned words, so a store that straddles two counts twice.
     pub logged_words: u64,
+    /// Known once it has left its core.
+    pub work: Work,
+    pub children: Vec<TaskId>,
+    pub undo_log: Vec<Undo>,
+    pub heartbeats: u64,
     pub allocations: Vec<u64>,
     pub allocated_bytes: u64,
     pub frees: Vec<u64>,
@@ -69,6 +73,7 @@ impl Entry {
             tile,
             work: Work::default(),
             flags: 0,
+            has_extras: false,
             heartbeats: 0,
             children: Vec::new(),
             undo_log: Vec::new(),
@@ -83,12 +88,13 @@ impl Entry {
     /// `gvt` is `None` if no task is unfinished.
     #[inline]
     pub fn can_commit(&self, gvt: Option<&VirtualTime>) -> bool {
-        self.status == Status::Finished && gvt.is_none_or(|gvt| self.time <= *gvt)
+        matches!(self.status, Status::Finished) && gvt.is_none_or(|gvt| self.time <= *gvt)
     }
 
     #[inline]
     pub fn log_entries(&self) -> usize {
-        self.logged_words as usize + self.allocations.len() + self.frees.len()
+        let extras = if self.has_extras { self.allocations.len() + self.frees.len() } else { 0 };
+        self.logged_words as usize + extras
     }
 
     /// The same, with the undo log's last line counted whole. Running ahead never starts a line.
@@ -101,10 +107,13 @@ impl Entry {
     #[inline]
     pub fn clear(&mut self) {
         self.children.clear();
-        self.allocations.clear();
-        self.frees.clear();
         self.clear_undo_log();
-        (self.flags, self.heartbeats, self.allocated_bytes) = (0, 0, 0);
+        self.flags = 0;
+        if std::mem::take(&mut self.has_extras) {
+            self.allocations.clear();
+            self.frees.clear();
+            (self.heartbeats, self.allocated_bytes) = (0, 0);
+        }
     }
 
     #[inline]

@@ -115,8 +115,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 self.caches.watch_loads(id, (core.tile, core.position_in_tile), entry, reply.done);
             }
             core.instructions += u64::from(core.step_instructions);
-            (core.op, core.step_start, core.step_instructions) =
-                (step.op, reply.done, step.instructions);
+            core.ask(step.op);
+            (core.step_start, core.step_instructions) = (reply.done, step.instructions);
             (reply.done, reply.done + Cycle::from(step.instructions))
         } else {
             let due = self.run_pipeline_ahead(id, reply, workload);
@@ -144,7 +144,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.announced.0.clear();
         let step =
             workload.advance(core.thread, reply.value, self.options.run_ahead, &mut self.announced);
-        core.op = step.op;
+        core.ask(step.op);
         let pipeline = core.pipeline.as_mut().expect("the caller has looked");
         pipeline.time([self.wheel.now(), reply.done], step, &self.announced, workload)
     }
@@ -153,12 +153,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     #[inline(never)]
     pub(super) fn serve(&mut self, core: CoreId, op: Op, workload: &mut W) -> Option<Reply> {
         let mut value = 0;
-        if matches!(op, Op::Allocate { .. } | Op::Free { .. } | Op::Effect(_)) {
-            // These fill a speculative task's log, and let any other change memory behind the caches.
-            match self.cores[core].entry() {
-                Some(_) => self.caches.repeats_mut(core).free_stores = 0,
-                None => self.caches.repeats_mut(core).revoke_all(),
+        match (op, self.cores[core].entry()) {
+            (Op::Allocate { .. } | Op::Free { .. } | Op::Heartbeat, Some(entry)) => {
+                self.entries[entry].has_extras = true;
+                self.caches.repeats_mut(core).free_stores = 0;
             }
+            // These change memory behind the caches.
+            (Op::Free { .. } | Op::Effect(_), None) => self.caches.repeats_mut(core).revoke_all(),
+            _ => {}
         }
         match op {
             Op::Pause => {}

@@ -83,28 +83,25 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// The earliest task that the tile is responsible for and that has not finished.
     pub(super) fn local_virtual_time(&self, id: TileId) -> Option<&VirtualTime> {
         let tile = &self.tiles[id];
-        let started = tile
-            .commit_queue
-            .iter()
-            .map(|&entry| &self.entries[entry])
-            .find(|entry| entry.status != Status::Finished);
-        let irrevocable =
-            self.geometry.cores_of(id).filter_map(|core| match self.cores[core].activity {
-                Activity::Irrevocable => Some(&self.cores[core].frame.time),
-                Activity::Spiller { .. } | Activity::Requeuer { .. } => {
-                    Some(&self.cores[core].held_time)
-                }
-                _ => None,
-            });
-        let idle = tile.idle.head().map(|head| &self.tasks[head].time);
-        let buffered = tile.send_buffer.entries().iter().map(|entry| &entry.time);
-        started
-            .map(|entry| &entry.time)
-            .into_iter()
-            .chain(idle)
-            .chain(irrevocable)
-            .chain(buffered)
-            .min()
+        let mut earliest = tile.idle.head().map(|head| &self.tasks[head].time);
+        let mut consider = |time| {
+            if earliest.is_none_or(|earliest| time < earliest) {
+                earliest = Some(time);
+            }
+        };
+        let mut started = tile.commit_queue.iter().map(|&entry| &self.entries[entry]);
+        if let Some(entry) = started.find(|entry| !matches!(entry.status, Status::Finished)) {
+            consider(&entry.time);
+        }
+        for core in &self.cores.raw[self.geometry.core_range(id)] {
+            match core.activity {
+                Activity::Irrevocable => consider(&core.frame.time),
+                Activity::Spiller { .. } | Activity::Requeuer { .. } => consider(&core.held_time),
+                _ => {}
+            }
+        }
+        tile.send_buffer.entries().iter().for_each(|entry| consider(&entry.time));
+        earliest
     }
 
     #[inline(never)]

@@ -50,7 +50,7 @@ use crate::task::{TaskId, Tasks};
 use crate::tile::{Limits, Tile};
 use crate::virtual_time::VirtualTime;
 use crate::wheel::{Turn, Wheel};
-use crate::workload::{Layout, Repeats, TimedRegion, Workload};
+use crate::workload::{Layout, Repeats, ThreadId, TimedRegion, Workload};
 
 /// The main thread runs here, and so do untimed tasks.
 const FIRST_CORE: CoreId = CoreId::from_raw_unchecked(0);
@@ -60,6 +60,9 @@ const FIRST_TILE: TileId = TileId::from_raw_unchecked(0);
 
 /// Cycles between progress reports, and between polls of the observer.
 const CHECKPOINT_CYCLES: Cycle = 1 << 14;
+
+/// The state of more cores than this outgrows the host's caches, and repays being prefetched.
+const CORES_IN_HOST_CACHE: usize = 64;
 
 /// Everything that happens at a set cycle, but for a core's next step.
 #[derive(Clone, Copy, Debug)]
@@ -256,6 +259,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
 
     /// Runs until the clock stops. Whatever stops it empties the wheel.
     fn run_timed(&mut self, workload: &mut W) {
+        let looks_ahead = self.cores.len() > CORES_IN_HOST_CACHE;
         while self.is_timed() {
             let Some(cycle) = self.wheel.next_cycle() else { return self.report_stuck(workload) };
             if cycle > self.next_checkpoint {
@@ -264,15 +268,38 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
             }
             self.move_to(cycle);
             while let Some(event) = self.wheel.pop_event() {
+                if looks_ahead {
+                    self.prefetch_next_event();
+                }
+
                 self.handle(event, workload);
                 self.rewind_disturbed(workload);
             }
             while let Some(core) = self.wheel.pop_core() {
                 self.caches.turn.cores_passed = self.caches.turn.cores_passed.max(core.index());
+                if looks_ahead {
+                    self.prefetch_core(self.wheel.guess_next_core(core), workload);
+                }
                 self.step_core(core, workload);
                 self.rewind_disturbed(workload);
             }
             self.caches.turn.cores_passed = MAX_CORES;
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_next_event(&self) {
+        if let Some(&(Event::Arrive { task, .. } | Event::Untie(task))) = self.wheel.peek_event() {
+            self.tasks.prefetch(task);
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_core(&self, index: usize, workload: &W) {
+        if let Some(core) = self.cores.raw.get(index) {
+            crate::prefetch_lines::<3>(core);
+            crate::prefetch_lines::<5>(self.caches.repeats(CoreId::new(index)));
+            workload.prefetch(ThreadId::of_core(index));
         }
     }
 

@@ -104,7 +104,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             return self.wheel.wake(core, done);
         }
         let tasks = &mut self.batches[batch as usize].tasks;
-        tasks.sort_by_key(|task| std::cmp::Reverse((task.time(), task.class())));
+        tasks.sort_by(|left, right| right.compare(left));
         let requeuer =
             requeuer_for(batch as usize, tasks.last().expect("a batch has two tasks or more"));
         let tile = self.cores[core].tile;
@@ -125,7 +125,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         let task = idle.remove_at(position, &self.tasks);
         let task = self.tasks.remove(task);
         let held_time = &mut self.cores[core].held_time;
-        *held_time = task.time().min(std::mem::take(held_time));
+        if task.time() < *held_time {
+            *held_time = task.time();
+        }
 
         let (offset, bytes) = (self.batches[batch as usize].bytes, bytes_in_memory(&task));
         self.batches[batch as usize].bytes += bytes;

@@ -3,6 +3,7 @@
 mod audit;
 mod checkers;
 mod latencies;
+mod pinned;
 mod pipelines;
 mod properties;
 mod random_machine;

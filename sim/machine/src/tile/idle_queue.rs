@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::run::Run;
-use crate::task::{Class, Place, TaskId, Tasks};
+use crate::task::{Class, Place, Task, TaskId, Tasks};
 use crate::virtual_time::{Summary, VirtualTime};
 
 /// An unbounded queue keeps between half this many and this many tasks where dispatch can see them.
@@ -19,6 +19,19 @@ pub struct IdleQueue {
     /// The tasks that go after all those, by time, class and turn. Inserting among millions stays cheap.
     far: BTreeMap<(VirtualTime, Class, i64), TaskId>,
     turns: i64,
+}
+
+#[inline(always)]
+fn goes_after<Arguments>(
+    task: &Task<Arguments>,
+    summary: Summary,
+    &(other_summary, other): &(Summary, TaskId),
+    tasks: &Tasks<Arguments>,
+) -> bool {
+    match other_summary.precedes(summary) {
+        Some(precedes) => precedes,
+        None => !task.goes_before(&tasks[other]),
+    }
 }
 
 impl IdleQueue {
@@ -54,12 +67,13 @@ impl IdleQueue {
         let summary = task.time.summary();
         self.len += 1;
         self.tied += usize::from(task.is_tied());
-        let goes_after = |&(other_summary, other): &(Summary, TaskId)| {
-            other_summary.precedes(summary).unwrap_or_else(|| !task.goes_before(&tasks[other]))
-        };
         match self.tasks.split_last() {
-            Some((last, rest)) if !goes_after(last) => {
-                self.tasks.insert(rest.partition_point(goes_after), (summary, id))
+            Some((last, rest)) if !goes_after(task, summary, last, tasks) => {
+                let position = rest.partition_point(
+                    #[inline(always)]
+                    |other| goes_after(task, summary, other, tasks),
+                );
+                self.tasks.insert(position, (summary, id))
             }
             _ if self.far.is_empty() => self.tasks.push((summary, id)),
             _ => self.put_far(id, 1, tasks),

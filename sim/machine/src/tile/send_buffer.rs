@@ -83,7 +83,7 @@ impl SendBuffer {
         self.entries.push(entry);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, task: TaskId) {
         let entry = self.entries.swap_remove(self.position(task).expect("the task is buffered"));
         let frees_own_entry = entry.sender.is_some_and(|sender| {

@@ -133,9 +133,10 @@ impl Verifier {
                     self.layout.stack_owner(bytes.start).and_then(|core| self.running.get_mut(core))
                     && is_written
                 {
-                    execution
-                        .stack
-                        .write(bytes.start..bytes.end.min(bytes.start + Layout::STACK_BYTES));
+                    execution.stack.write(
+                        bytes.start..bytes.end.min(bytes.start + Layout::STACK_BYTES),
+                        &self.layout,
+                    );
                 }
                 self.shadow.compare(bytes.clone(), memory, is_written)?;
             }

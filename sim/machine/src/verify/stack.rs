@@ -16,10 +16,17 @@ const REACH_BYTES: u64 = 4096;
 
 #[derive(Debug, Default)]
 pub struct StackUse {
-    written_words: HashSet<u64>,
+    /// A bit for each word, from the top of the stack down.
+    written_words: Vec<u64>,
     /// Addresses in stacks that this task stored to shared memory, and so may load again.
     published: HashSet<u64>,
     foreign_pointer: Option<u64>,
+}
+
+/// In words, below the top of the stack that holds `address`.
+#[inline]
+fn depth_of(address: u64, layout: &Layout) -> usize {
+    (!(address - layout.stacks) % Layout::STACK_BYTES / 8) as usize
 }
 
 impl StackUse {
@@ -33,8 +40,19 @@ impl StackUse {
 
     /// The task, or a system call that it made, has written these bytes of its stack.
     #[inline]
-    pub fn write(&mut self, bytes: Range<u64>) {
-        self.written_words.extend(bytes.start / 8..bytes.end.div_ceil(8));
+    pub fn write(&mut self, bytes: Range<u64>, layout: &Layout) {
+        for word in bytes.start / 8..bytes.end.div_ceil(8) {
+            let depth = depth_of(word * 8, layout);
+            if self.written_words.len() <= depth / 64 {
+                self.written_words.resize(depth / 64 + 1, 0);
+            }
+            self.written_words[depth / 64] |= 1 << (depth % 64);
+        }
+    }
+
+    fn has_written(&self, address: u64, layout: &Layout) -> bool {
+        let depth = depth_of(address, layout);
+        self.written_words.get(depth / 64).is_some_and(|words| words >> (depth % 64) & 1 == 1)
     }
 
     #[inline]
@@ -48,11 +66,11 @@ impl StackUse {
             (Some(owner), _) if owner != core => {
                 return Err(format!("used {address:#x}, on the stack of core {owner}"));
             }
-            (Some(_), AccessKind::Store) => self.write(address..address + u64::from(size)),
+            (Some(_), AccessKind::Store) => self.write(address..address + u64::from(size), layout),
             (Some(_), AccessKind::Load) => {
                 let near_pointer = |pointer: &u64| address.wrapping_sub(*pointer) < REACH_BYTES;
                 if let Some(pointer) = self.foreign_pointer.filter(near_pointer)
-                    && !self.written_words.contains(&(address / 8))
+                    && !self.has_written(address, layout)
                 {
                     return Err(format!(
                         "read {address:#x} through {pointer:#x}, a pointer into the stack of a task that had ended"

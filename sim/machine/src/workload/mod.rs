@@ -92,6 +92,10 @@ pub trait Workload {
 
     fn memory(&mut self) -> &mut Self::Memory;
 
+    /// `thread` will soon be advanced; see [`prefetch`](crate::prefetch).
+    #[inline(always)]
+    fn prefetch(&self, _thread: ThreadId) {}
+
     /// Points `thread` at the start of `task`, abandoning whatever it was running.
     fn start_task(&mut self, thread: ThreadId, task: &TaskDescriptor<Self::Arguments>);
 

@@ -11,7 +11,7 @@ use super::{AccessKind, Layout, Memory, Op, Step};
 use crate::ids::{Line, set_bits};
 
 const PERMITS: usize = 64;
-const MOST_REPEATS: usize = 96;
+const MOST_REPEATS: usize = 64;
 
 /// An access that was performed ahead of its cycle.
 #[derive(Clone, Copy, Debug)]
@@ -122,9 +122,7 @@ impl Repeats {
         let index = self.index((repeat.address / LINE_BYTES) as u32);
         self.tracked_counts[repeat.kind as usize] += (self.tracked >> index & 1) as u8;
         self.loaded |= u64::from(repeat.kind == AccessKind::Load) << index;
-        if let Some(slot) = self.repeats.get_mut(usize::from(self.count)) {
-            *slot = repeat;
-        }
+        self.repeats[usize::from(self.count) % MOST_REPEATS] = repeat;
         self.count += 1;
     }
 

@@ -28,7 +28,7 @@ fn is_bounded<F: Format>(value: F) -> bool {
 
 /// Bounded, and so far from underflow that the error of a product of this size is representable.
 #[inline(always)]
-fn is_moderate<F: Format>(value: F) -> bool {
+pub fn is_moderate<F: Format>(value: F) -> bool {
     let least = F::with_bits(u64::from(F::PRECISION + 3) << F::FRACTION_BITS);
     value.abs() >= least && is_bounded(value)
 }

@@ -51,13 +51,30 @@ impl Environment<'_> {
     }
 }
 
+/// The rounding field that defers to `frm`.
+const DYNAMIC: u8 = 7;
+
+/// Carries out an addition or multiplication if it can raise no new flag, and the host rounds it rightly.
+#[inline(always)]
+pub fn try_plainly(step: &Decoded, hart: &mut Hart, operate: impl FnOnce([f64; 3]) -> f64) -> bool {
+    let result =
+        operate([step.rs1, step.rs2, step.rs3()].map(|source| f64::from_bits(hart[source])));
+    let is_plain = step.rounding_field() == DYNAMIC
+        && hart.rounding_mode == Rounding::NearestEven as u8
+        && hart.float_flags.contains(Flags::INEXACT)
+        && host::is_moderate(result);
+    if is_plain {
+        (hart[step.rd], hart.used_float) = (result.to_bits(), true);
+    }
+    is_plain
+}
+
 /// Carries out an instruction of format `F`, unless its rounding mode makes it illegal.
 #[inline(never)]
 pub fn execute<F: Format>(step: &Decoded, hart: &mut Hart) -> bool {
     use FloatOperation::*;
     use Rounding::*;
 
-    const DYNAMIC: u8 = 7;
     let mode =
         if step.rounding_field() == DYNAMIC { hart.rounding_mode } else { step.rounding_field() };
     let Some(&rounding) = [NearestEven, TowardZero, Down, Up, NearestAway].get(usize::from(mode))

@@ -4,6 +4,7 @@
 //! register. Nothing depends on that, as a chain returns once it has used its fuel.
 
 use bytemuck::Contiguous;
+use swarmsim_machine::workload::Op;
 
 use super::execute::{Flow, execute};
 use super::mode::{Mode, Stepwise};
@@ -20,6 +21,8 @@ pub enum Stop {
     /// The hart asks for its `access`.
     Load,
     Store,
+    Enqueue,
+    Finish,
     /// The hart has some other request for the machine.
     Request,
     /// It used its fuel, or went as far as its mode goes.
@@ -30,23 +33,33 @@ pub enum Stop {
     Print,
 }
 
-/// `steps` runs from the step to take to the end of the code cache. The fuel left is the excess of
-/// its length over `floor`, so straight-line code counts its instructions for nothing.
-type Handler<M> = fn(&mut Hart, &[Decoded], isize, &Code, &mut M) -> (Stop, isize);
+/// What few handlers need, kept out of the host's registers.
+struct Chain<'a, M> {
+    code: &'a Code,
+    all_steps: &'a [Decoded],
+    /// The fuel left is the excess of the steps left over this, so straight-line code counts its
+    /// instructions for nothing.
+    floor: isize,
+    mode: M,
+}
+
+/// The steps run from the one to take to the end of the code cache. It returns the fuel left.
+type Handler<M> = fn(&mut Hart, &[Decoded], &mut Chain<'_, M>) -> (Stop, isize);
 
 /// Runs `hart` on, from the given `instructions` of its step, until it must stop, or it jumps having
 /// reached `limit`. Returns how many more it ran.
 #[inline(always)]
-pub fn run<M: Mode>(
+pub fn run(
     hart: &mut Hart,
     code: &Code,
-    mode: &mut M,
+    mut mode: impl Mode,
     instructions: u32,
     limit: u32,
 ) -> (Stop, u32) {
     let fuel = limit.saturating_sub(instructions).min(MOST_FUEL);
     mode.start_chain(instructions, fuel);
-    let (stop, left) = enter(hart, hart.next, fuel as isize, code, mode);
+    let mut chain = Chain { code, all_steps: &code.steps, floor: 0, mode };
+    let (stop, left) = enter(hart, hart.next, fuel as isize, &mut chain);
     (stop, (fuel as isize - left) as u32)
 }
 
@@ -55,59 +68,62 @@ fn enter<M: Mode>(
     hart: &mut Hart,
     index: u32,
     fuel: isize,
-    code: &Code,
-    mode: &mut M,
+    chain: &mut Chain<'_, M>,
 ) -> (Stop, isize) {
-    let kind = code.steps[index as usize].kind;
-    let steps = &code.steps[index as usize..];
-    handler::<M>(kind)(hart, steps, steps.len() as isize - fuel, code, mode)
+    let kind = chain.all_steps[index as usize].kind;
+    let steps = &chain.all_steps[index as usize..];
+    chain.floor = steps.len() as isize - fuel;
+    handler::<M>(kind)(hart, steps, chain)
 }
 
 #[inline(never)]
 fn handle<M: Mode, const KIND: u8>(
     hart: &mut Hart,
     steps: &[Decoded],
-    floor: isize,
-    code: &Code,
-    mode: &mut M,
+    chain: &mut Chain<'_, M>,
 ) -> (Stop, isize) {
     let kind = Kind::from_integer(KIND).expect("the table holds only kinds");
     // One test serves for this step and the next.
     assert!(steps.len() > usize::from(kind.may_fall_through()));
     let (step, rest) = (&steps[0], &steps[1..]);
-    let floor = floor - isize::from(!kind.is_instruction());
-    let fuel = rest.len() as isize - floor;
-    let index = code.steps.len() - steps.len();
+    if !kind.is_instruction() {
+        chain.floor -= 1;
+    }
+    // Closures, so that only the paths that need these work them out.
+    let (floor, all_steps) = (&chain.floor, &chain.all_steps);
+    let fuel = || rest.len() as isize - floor;
+    let index = || all_steps.len() - steps.len();
 
     let stop = |hart: &mut Hart, next: usize, stop| {
         hart.next = next as u32;
-        (stop, fuel)
+        (stop, fuel())
     };
-    let target = match execute(kind, step, (index, fuel), hart, code, mode) {
-        Flow::Next if M::STOPS_AFTER_STEP => {
-            return stop(hart, index + 1, Stop::Rest);
-        }
-        Flow::Next => return handler::<M>(rest[0].kind)(hart, rest, floor, code, mode),
+    let target = match execute(kind, step, (index, fuel), hart, chain.code, &mut chain.mode) {
+        Flow::Next if M::STOPS_AFTER_STEP => return stop(hart, index() + 1, Stop::Rest),
+        Flow::Next => return handler::<M>(rest[0].kind)(hart, rest, chain),
         Flow::Taken if step.immediate as u32 == RESOLVE => {
-            return stop(hart, index + 1, Stop::Link);
+            return stop(hart, index() + 1, Stop::Link);
         }
         Flow::Taken => step.immediate as u32,
         Flow::Jump(target) => target,
-        Flow::Resolve => return stop(hart, index, Stop::Resolve),
-        Flow::Print => return stop(hart, index + 1, Stop::Print),
-        Flow::NoRoom => return make_room(hart, steps, floor, code, mode),
-        Flow::Load => return stop(hart, index + 1, Stop::Load),
-        Flow::Store => return stop(hart, index + 1, Stop::Store),
+        Flow::Resolve => return stop(hart, index(), Stop::Resolve),
+        Flow::Print => return stop(hart, index() + 1, Stop::Print),
+        Flow::Instead(kind) => return handler::<M>(kind)(hart, steps, chain),
+        Flow::NoRoom => return make_room(hart, steps, chain),
+        Flow::Load => return stop(hart, index() + 1, Stop::Load),
+        Flow::Store => return stop(hart, index() + 1, Stop::Store),
+        Flow::Request(Op::Enqueue) => return stop(hart, index() + 1, Stop::Enqueue),
+        Flow::Request(Op::Finish { .. }) => return stop(hart, index(), Stop::Finish),
         Flow::Request(op) => {
             hart.request = op;
             // A finishing task stays where it is, to finish after any effect.
-            return stop(hart, index + usize::from(kind != Kind::Finish), Stop::Request);
+            return stop(hart, index() + usize::from(kind != Kind::Finish), Stop::Request);
         }
     };
-    if fuel <= 0 || !mode.jump(target, fuel) {
+    if fuel() <= 0 || !chain.mode.jump(target, fuel()) {
         return stop(hart, target as usize, Stop::Rest);
     }
-    enter(hart, target, fuel, code, mode)
+    enter(hart, target, fuel(), chain)
 }
 
 /// Takes an access's step again, with room for it or else as a request.
@@ -115,15 +131,20 @@ fn handle<M: Mode, const KIND: u8>(
 fn make_room<M: Mode>(
     hart: &mut Hart,
     steps: &[Decoded],
-    floor: isize,
-    code: &Code,
-    mode: &mut M,
+    chain: &mut Chain<'_, M>,
 ) -> (Stop, isize) {
-    if !mode.make_room() {
-        return handler::<Stepwise>(steps[0].kind)(hart, steps, floor, code, &mut Stepwise);
+    if !chain.mode.make_room() {
+        return request_access(hart, steps, chain);
     }
-    hart.mark((code.steps.len() - steps.len()) as u32);
-    handler::<M>(steps[0].kind)(hart, steps, floor, code, mode)
+    hart.mark((chain.all_steps.len() - steps.len()) as u32);
+    handler::<M>(steps[0].kind)(hart, steps, chain)
+}
+
+#[cold]
+#[inline(never)]
+fn request_access<M>(hart: &mut Hart, steps: &[Decoded], chain: &Chain<'_, M>) -> (Stop, isize) {
+    let &Chain { code, all_steps, floor, .. } = chain;
+    handler(steps[0].kind)(hart, steps, &mut Chain { code, all_steps, floor, mode: Stepwise })
 }
 
 #[inline(always)]

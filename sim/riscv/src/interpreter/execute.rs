@@ -19,6 +19,8 @@ pub enum Flow {
     /// Go to the hart's target address.
     Resolve,
     Print,
+    /// Take the step as one of this more general kind.
+    Instead(Kind),
     /// The mode would perform the access, given room.
     NoRoom,
     /// Ask the machine for the hart's `access`.
@@ -34,7 +36,7 @@ const FAULT: Flow = Flow::Request(Op::Effect(EffectKind::Fault));
 pub fn execute(
     kind: Kind,
     step: &Decoded,
-    (index, fuel): (usize, isize),
+    (index, fuel): (impl Fn() -> usize, impl Fn() -> isize),
     hart: &mut Hart,
     code: &Code,
     mode: &mut impl Mode,
@@ -45,7 +47,7 @@ pub fn execute(
     let a = || hart[step.rs1];
     let b = || hart[step.rs2];
     let immediate = || step.immediate as u64;
-    let site = || &code.sites[index];
+    let site = || &code.sites[index()];
     let branch = |taken| if taken { Flow::Taken } else { Flow::Next };
 
     hart[step.rd] = match kind {
@@ -135,6 +137,13 @@ pub fn execute(
 
         Single => return if float::execute::<f32>(step, hart) { Flow::Next } else { FAULT },
         Double => return if float::execute::<f64>(step, hart) { Flow::Next } else { FAULT },
+        AddDouble => return common_float(step, hart, |[a, b, _]| a + b),
+        SubtractDouble => return common_float(step, hart, |[a, b, _]| a - b),
+        MultiplyDouble => return common_float(step, hart, |[a, b, _]| a * b),
+        MultiplyAddDouble => return common_float(step, hart, |[a, b, c]| a.mul_add(b, c)),
+        NegatedMultiplySubtractDouble => {
+            return common_float(step, hart, |[a, b, c]| (-a).mul_add(b, c));
+        }
 
         LoadReserved | StoreConditional | AtomicLoad => return begin_atomic(step, hart),
         AtomicStore => return end_atomic(step, hart),
@@ -187,7 +196,7 @@ fn remainder(a: u64, b: u64) -> u64 {
 #[inline(always)]
 fn load<const SIZE: usize>(
     step: &Decoded,
-    fuel: isize,
+    fuel: impl Fn() -> isize,
     hart: &mut Hart,
     mode: &mut impl Mode,
     widening: Widening,
@@ -210,7 +219,7 @@ fn load<const SIZE: usize>(
 #[inline(always)]
 fn store<const SIZE: usize>(
     step: &Decoded,
-    fuel: isize,
+    fuel: impl Fn() -> isize,
     hart: &mut Hart,
     mode: &mut impl Mode,
 ) -> Flow {
@@ -223,6 +232,11 @@ fn store<const SIZE: usize>(
             Flow::Store
         }
     }
+}
+
+#[inline(always)]
+fn common_float(step: &Decoded, hart: &mut Hart, operate: impl FnOnce([f64; 3]) -> f64) -> Flow {
+    if float::try_plainly(step, hart, operate) { Flow::Next } else { Flow::Instead(Kind::Double) }
 }
 
 /// Tasks are atomic as a whole, so an atomic instruction is only its plain accesses.

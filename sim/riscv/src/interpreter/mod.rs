@@ -24,6 +24,8 @@ fn request(stop: Stop, hart: &Hart) -> Option<Op> {
     match stop {
         Stop::Load => Some(Op::Load { address, size }),
         Stop::Store => Some(Op::Store { address, size, value }),
+        Stop::Enqueue => Some(Op::Enqueue),
+        Stop::Finish => Some(Op::Finish { flags: hart.float_flags.bits() }),
         Stop::Request => Some(hart.request),
         _ => None,
     }
@@ -51,9 +53,9 @@ impl Program {
                 let is_stepwise =
                     limit == 1 || T::WANTS_STRIDES && tracing.follow_slots(thread, code, hart);
                 let (stop, ran) = if is_stepwise {
-                    chain::run(hart, code, &mut Stepwise, done, limit)
+                    chain::run(hart, code, Stepwise, done, limit)
                 } else {
-                    chain::run(hart, code, followed, done, limit)
+                    chain::run(hart, code, &mut *followed, done, limit)
                 };
                 if T::ENABLED {
                     for &(target, before) in if is_stepwise { &[] } else { followed.jumps() } {
@@ -80,7 +82,13 @@ impl Program {
     pub(crate) fn interpret_untimed(&mut self, thread: ThreadId, reply: u64) -> Step {
         self.run_chains(thread, reply, UNTIMED_INSTRUCTIONS, |program, done| {
             let Self { harts, code, memory, .. } = program;
-            chain::run(&mut harts[thread.index()], code, memory, done, UNTIMED_INSTRUCTIONS)
+            chain::run(
+                &mut harts[thread.index()],
+                code,
+                memory.common_access(),
+                done,
+                UNTIMED_INSTRUCTIONS,
+            )
         })
     }
 
@@ -99,7 +107,7 @@ impl Program {
             #[inline(always)]
             |program, done| {
                 let Self { harts, code, memory, .. } = program;
-                let mode = &mut Repeating::new(memory, repeats);
+                let mode = Repeating::new(memory.common_access(), repeats);
                 chain::run(&mut harts[thread.index()], code, mode, done, limit)
             },
         )

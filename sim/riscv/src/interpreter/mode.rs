@@ -1,8 +1,8 @@
 //! The ways to run a thread. They differ in where a chain stops, and in who performs accesses.
 
-use swarmsim_machine::workload::{AccessKind, Repeat, Repeats};
+use swarmsim_machine::workload::{AccessKind, Layout, Repeat, Repeats};
 
-use crate::memory::GuestMemory;
+use crate::memory::CommonAccess;
 
 /// What became of a load or store.
 pub enum Attempt {
@@ -29,12 +29,17 @@ pub trait Mode {
     fn start_chain(&mut self, _instructions: u32, _fuel: u32) {}
 
     #[inline(always)]
-    fn load<const SIZE: usize>(&mut self, _address: u64, _fuel: isize) -> Attempt {
+    fn load<const SIZE: usize>(&mut self, _address: u64, _fuel: impl Fn() -> isize) -> Attempt {
         Attempt::Declined
     }
 
     #[inline(always)]
-    fn store<const SIZE: usize>(&mut self, _address: u64, _value: u64, _fuel: isize) -> Attempt {
+    fn store<const SIZE: usize>(
+        &mut self,
+        _address: u64,
+        _value: u64,
+        _fuel: impl Fn() -> isize,
+    ) -> Attempt {
         Attempt::Declined
     }
 
@@ -68,7 +73,7 @@ impl Followed {
     }
 }
 
-impl Mode for Followed {
+impl Mode for &mut Followed {
     #[inline(always)]
     fn start_chain(&mut self, _instructions: u32, fuel: u32) {
         (self.first_fuel, self.count) = (fuel, 0);
@@ -84,21 +89,26 @@ impl Mode for Followed {
 }
 
 /// Untimed: performs all accesses but the uncommon ones, such as those that fault.
-impl Mode for GuestMemory {
+impl Mode for CommonAccess<'_> {
     #[inline(always)]
-    fn load<const SIZE: usize>(&mut self, address: u64, _fuel: isize) -> Attempt {
+    fn load<const SIZE: usize>(&mut self, address: u64, _fuel: impl Fn() -> isize) -> Attempt {
         self.try_load::<SIZE>(address).map_or(Attempt::Declined, Attempt::Performed)
     }
 
     #[inline(always)]
-    fn store<const SIZE: usize>(&mut self, address: u64, value: u64, _fuel: isize) -> Attempt {
+    fn store<const SIZE: usize>(
+        &mut self,
+        address: u64,
+        value: u64,
+        _fuel: impl Fn() -> isize,
+    ) -> Attempt {
         self.try_swap::<SIZE>(address, value).map_or(Attempt::Declined, Attempt::Performed)
     }
 }
 
 /// Timed: performs the accesses that the core has permits for.
 pub struct Repeating<'a> {
-    memory: &'a mut GuestMemory,
+    memory: CommonAccess<'a>,
     repeats: &'a mut Repeats,
     /// The instructions that the step will have run when the chain has no fuel left.
     instructions_at_empty: u32,
@@ -106,7 +116,7 @@ pub struct Repeating<'a> {
 
 impl<'a> Repeating<'a> {
     #[inline(always)]
-    pub fn new(memory: &'a mut GuestMemory, repeats: &'a mut Repeats) -> Self {
+    pub fn new(memory: CommonAccess<'a>, repeats: &'a mut Repeats) -> Self {
         Self { memory, repeats, instructions_at_empty: 0 }
     }
 
@@ -115,8 +125,8 @@ impl<'a> Repeating<'a> {
     fn attempt(
         &mut self,
         (kind, address, size): (AccessKind, u64, usize),
-        fuel: isize,
-        perform: impl FnOnce(&mut GuestMemory) -> Option<[u64; 2]>,
+        fuel: impl Fn() -> isize,
+        perform: impl FnOnce(&mut CommonAccess<'a>) -> Option<[u64; 2]>,
     ) -> Attempt {
         let size = size as u8;
         if !self.repeats.permits(kind, address, size) {
@@ -125,8 +135,8 @@ impl<'a> Repeating<'a> {
         if !self.repeats.has_room() {
             return Attempt::NoRoom;
         }
-        let Some([value, old_value]) = perform(self.memory) else { return Attempt::Declined };
-        let instructions = self.instructions_at_empty.wrapping_sub(fuel as u32);
+        let Some([value, old_value]) = perform(&mut self.memory) else { return Attempt::Declined };
+        let instructions = self.instructions_at_empty.wrapping_sub(fuel() as u32);
         self.repeats.record(Repeat { address, value, old_value, instructions, size, kind });
         Attempt::Performed(value)
     }
@@ -139,16 +149,21 @@ impl Mode for Repeating<'_> {
     }
 
     #[inline(always)]
-    fn load<const SIZE: usize>(&mut self, address: u64, fuel: isize) -> Attempt {
+    fn load<const SIZE: usize>(&mut self, address: u64, fuel: impl Fn() -> isize) -> Attempt {
         self.attempt((AccessKind::Load, address, SIZE), fuel, |memory| {
-            Some([memory.try_load::<SIZE>(address)?; 2])
+            Some([memory.try_load::<SIZE>(aligned::<SIZE>(address))?; 2])
         })
     }
 
     #[inline(always)]
-    fn store<const SIZE: usize>(&mut self, address: u64, value: u64, fuel: isize) -> Attempt {
+    fn store<const SIZE: usize>(
+        &mut self,
+        address: u64,
+        value: u64,
+        fuel: impl Fn() -> isize,
+    ) -> Attempt {
         self.attempt((AccessKind::Store, address, SIZE), fuel, |memory| {
-            Some([value, memory.try_swap::<SIZE>(address, value)?])
+            Some([value, memory.try_swap::<SIZE>(aligned::<SIZE>(address), value)?])
         })
     }
 
@@ -156,4 +171,10 @@ impl Mode for Repeating<'_> {
     fn make_room(&mut self) -> bool {
         self.repeats.open()
     }
+}
+
+/// Changes no address that has a permit, but shows the compiler that it cannot straddle a page.
+#[inline(always)]
+fn aligned<const SIZE: usize>(address: u64) -> u64 {
+    address & (Layout::NEAR_LIMIT - SIZE as u64)
 }

@@ -33,6 +33,8 @@ pub enum Kind {
     LoadReserved, StoreConditional, AtomicLoad,
     // The immediate holds a `FloatOperation`, the rounding mode and `rs3`.
     Single, Double,
+    // The code cache gives the commonest of those a kind of their own.
+    AddDouble, SubtractDouble, MultiplyDouble, MultiplyAddDouble, NegatedMultiplySubtractDouble,
     // The immediate holds the CSR's number, then the operand of the immediate forms.
     Csrrw, Csrrs, Csrrc,
     Ecall, Ebreak, FenceI, Illegal,

@@ -1,5 +1,6 @@
 //! Guest memory: a flat page table, which the host backs only where it is used, over an arena.
 
+mod common_access;
 mod frames;
 
 use std::fmt;
@@ -7,6 +8,8 @@ use std::ops::Range;
 
 use swarmsim_machine::workload::{Layout, Memory};
 
+pub use self::common_access::CommonAccess;
+use self::common_access::locate;
 pub use self::frames::Shortage;
 use self::frames::{Frames, ZERO_FRAME};
 use crate::address_map::{PAGE_BYTES, is_always_mapped, page_start};
@@ -89,32 +92,9 @@ impl GuestMemory {
         std::mem::take(&mut self.code_changed)
     }
 
-    /// Where an access lies in the arena, if it is within one page, whose entry has `flag`.
     #[inline(always)]
-    fn locate(&self, address: u64, size: usize, flag: u32) -> Option<usize> {
-        let page = *self.pages.get((address / PAGE_BYTES) as usize)?;
-        let offset = (address % PAGE_BYTES) as usize;
-        (page.0 & flag != 0 && offset + size <= PAGE_BYTES as usize)
-            .then(|| page.frame() as usize * PAGE_BYTES as usize + offset)
-    }
-
-    /// Performs a load if it is of the common kind. [`Memory::load`] serves the rest.
-    #[inline(always)]
-    pub(crate) fn try_load<const SIZE: usize>(&self, address: u64) -> Option<u64> {
-        let at = self.locate(address, SIZE, Protection::READ.bits())?;
-        let mut word = [0; 8];
-        word[..SIZE].copy_from_slice(self.frames.bytes.get(at..at + SIZE)?);
-        Some(u64::from_le_bytes(word))
-    }
-
-    /// Performs a store if it is of the common kind. [`Memory::swap`] serves the rest.
-    #[inline(always)]
-    pub(crate) fn try_swap<const SIZE: usize>(&mut self, address: u64, value: u64) -> Option<u64> {
-        let at = self.locate(address, SIZE, Page::STORE_READY)?;
-        let (bytes, mut old) = (self.frames.bytes.get_mut(at..at + SIZE)?, [0; 8]);
-        old[..SIZE].copy_from_slice(bytes);
-        bytes.copy_from_slice(&value.to_le_bytes()[..SIZE]);
-        Some(u64::from_le_bytes(old))
+    pub(crate) fn common_access(&mut self) -> CommonAccess<'_> {
+        CommonAccess { pages: &self.pages, bytes: &mut self.frames.bytes }
     }
 
     #[inline(always)]
@@ -240,14 +220,14 @@ impl GuestMemory {
 impl Memory for GuestMemory {
     #[inline(always)]
     fn prefetch(&self, address: u64) {
-        if let Some(at) = self.locate(address, 1, Page::MAPPED) {
+        if let Some(at) = locate(&self.pages, address, 1, Page::MAPPED) {
             swarmsim_machine::prefetch(&self.frames.bytes[at]);
         }
     }
 
     #[inline]
     fn load(&self, address: u64, size: u8) -> Option<u64> {
-        match self.locate(address, size.into(), Protection::READ.bits()) {
+        match locate(&self.pages, address, size.into(), Protection::READ.bits()) {
             Some(at) => Some(self.word_at(at) & low_bytes(size)),
             None => self.load_slowly(address, size.into()),
         }
@@ -255,13 +235,13 @@ impl Memory for GuestMemory {
 
     #[inline]
     fn can_store(&self, address: u64, size: u8) -> bool {
-        self.locate(address, size.into(), Protection::WRITE.bits()).is_some()
+        locate(&self.pages, address, size.into(), Protection::WRITE.bits()).is_some()
             || self.allows(address, size.into(), Protection::WRITE)
     }
 
     #[inline]
     fn swap(&mut self, address: u64, size: u8, value: u64) -> Option<u64> {
-        let Some(at) = self.locate(address, size.into(), Page::STORE_READY) else {
+        let Some(at) = locate(&self.pages, address, size.into(), Page::STORE_READY) else {
             return self.swap_slowly(address, size.into(), value);
         };
         // Rewriting a whole word avoids an unpredictable branch on the size.

@@ -56,14 +56,14 @@ impl<'a> Reader<'a> {
         self.offset >= self.bytes.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn byte(&mut self) -> Result<u8, Corrupt> {
         let byte = *self.bytes.get(self.offset).ok_or(CUT_SHORT)?;
         self.offset += 1;
         Ok(byte)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<u64, Corrupt> {
         let mut byte = self.byte()?;
         let (mut number, mut shift) = (u64::from(byte & 0x7f), 0);
@@ -77,20 +77,20 @@ impl<'a> Reader<'a> {
         Ok(number)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number_up_to(&mut self, most: u64) -> Result<u64, Corrupt> {
         Some(self.number()?)
             .filter(|&number| number <= most)
             .ok_or(Corrupt("a number is out of range"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn difference(&mut self, base: u64) -> Result<u64, Corrupt> {
         let zigzag = self.number()?;
         Ok(base.wrapping_add((zigzag >> 1) ^ (zigzag & 1).wrapping_neg()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&mut self) -> Result<&'a [u8], Corrupt> {
         let length = self.number()? as usize;
         let bytes = self.bytes[self.offset..].get(..length).ok_or(CUT_SHORT)?;

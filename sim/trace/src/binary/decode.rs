@@ -12,20 +12,49 @@ use crate::event::{
     Action, Address, Claim, Effect, Event, Hint, LONGEST_SPAN, MOST_INSTRUCTIONS, Place, Spawn,
 };
 
+/// An event's tag, its instructions, and where the numbers of its blocks lie.
+#[inline(always)]
+fn head(input: &mut Reader<'_>) -> Result<(u8, u64, Range<usize>), Corrupt> {
+    let first = input.byte()?;
+    let instructions = input.number_up_to(MOST_INSTRUCTIONS)?;
+    let path_bytes = if first & tag::HAS_PATH == 0 { 0 } else { input.bytes()?.len() };
+    Ok((first & !tag::HAS_PATH, instructions, input.offset - path_bytes..input.offset))
+}
+
+#[inline(always)]
+fn kind_and_size(tag: u8) -> (AccessKind, u8) {
+    (if tag < tag::STORE { AccessKind::Load } else { AccessKind::Store }, tag % 8 + 1)
+}
+
 impl Context {
+    /// The next event if it is the commonest kind: an access, after at most `limit` instructions, to a
+    /// place that is in no allocated block. Otherwise nothing changes but `input`.
+    #[inline(always)]
+    pub fn plain_access(
+        &mut self,
+        input: &mut Reader<'_>,
+        limit: u32,
+    ) -> Option<(u32, AccessKind, u8, Place)> {
+        let (first, instructions, _) = head(input).ok()?;
+        if first >= tag::COMPUTE
+            || instructions > limit.into()
+            || input.clone().byte().ok()? > mode::STACK
+        {
+            return None;
+        }
+        let (kind, size) = kind_and_size(first);
+        Some((instructions as u32, kind, size, self.address(input).ok()?.place))
+    }
+
     /// The next event, and where the numbers of the blocks that it enters lie.
     #[inline(always)]
     pub fn event(&mut self, input: &mut Reader<'_>) -> Result<(Event, Range<usize>), Corrupt> {
-        let first = input.byte()?;
-        let instructions = input.number_up_to(MOST_INSTRUCTIONS)?;
-        let path_bytes = if first & tag::HAS_PATH == 0 { 0 } else { input.bytes()?.len() };
-        let path = input.offset - path_bytes..input.offset;
-        let action = match first & !tag::HAS_PATH {
-            access @ ..tag::COMPUTE => Action::Access {
-                kind: if access < tag::STORE { AccessKind::Load } else { AccessKind::Store },
-                size: access % 8 + 1,
-                address: self.address(input)?,
-            },
+        let (first, instructions, path) = head(input)?;
+        let action = match first {
+            ..tag::COMPUTE => {
+                let (kind, size) = kind_and_size(first);
+                Action::Access { kind, size, address: self.address(input)? }
+            }
             tag::COMPUTE => Action::Compute,
             tag::SPAWN => Action::Spawn(self.spawn(input)?),
             tag::FINISH => Action::Finish,

@@ -52,7 +52,7 @@ impl Bindings {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn address(&self, Address { place, stride }: Address, core: usize) -> u64 {
         let address = match place {
             Place::Absolute(address) => address,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use swarmsim_machine::workload::{Memory, SparseMemory};
+use swarmsim_machine::workload::{AccessKind, Memory, Op, SparseMemory};
 
 #[derive(Debug)]
 pub struct ReplayMemory {
@@ -15,9 +15,17 @@ impl ReplayMemory {
         Self { values: keep_values.then(SparseMemory::default), last_tag: 0 }
     }
 
+    #[inline(always)]
+    pub(super) fn op(&mut self, kind: AccessKind, address: u64, size: u8) -> Op {
+        match kind {
+            AccessKind::Load => Op::Load { address, size },
+            AccessKind::Store => Op::Store { address, size, value: self.fresh_tag() },
+        }
+    }
+
     /// A value that no other store writes. Every byte changes, so that narrow stores differ too.
     #[inline]
-    pub(super) fn fresh_tag(&mut self) -> u64 {
+    fn fresh_tag(&mut self) -> u64 {
         const ODD_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
         self.last_tag = self.last_tag.wrapping_add(ODD_STEP);
         self.last_tag

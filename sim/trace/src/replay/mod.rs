@@ -5,8 +5,8 @@ mod memory;
 mod path;
 
 use swarmsim_machine::workload::{
-    AccessKind, Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, NoTracer, Op,
-    Repeat, Repeats, Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
+    Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, NoTracer, Op, Repeat, Repeats,
+    Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
 };
 
 use self::bindings::Bindings;
@@ -64,12 +64,14 @@ impl Request {
     }
 }
 
+/// The fields that every step needs come first.
 #[derive(Clone, Debug, Default)]
+#[repr(C, align(64))]
 struct Thread {
     next: Next,
     cursor: Cursor,
-    child: TaskDescriptor<TaskNumber>,
     path: Path,
+    child: TaskDescriptor<TaskNumber>,
     interrupted: Option<Request>,
     unbound: Option<Event>,
     effect: Option<Box<Effect>>,
@@ -165,13 +167,7 @@ impl<'a> Replay<'a> {
             Action::Compute => Op::Pause,
             Action::Access { kind, size, address } => {
                 stride = address.stride;
-                let address = self.bindings.address(address, id.core());
-                match kind {
-                    AccessKind::Load => Op::Load { address, size },
-                    AccessKind::Store => {
-                        Op::Store { address, size, value: self.memory.fresh_tag() }
-                    }
-                }
+                self.memory.op(kind, self.bindings.address(address, id.core()), size)
             }
             Action::Spawn(spawn) => {
                 thread.child = TaskDescriptor {
@@ -245,6 +241,20 @@ impl<'a> Replay<'a> {
         Step { instructions: running as u32, op: request.op }
     }
 
+    #[inline(never)]
+    fn step_untraced(&mut self, id: ThreadId, reply: (u64, bool), limit: u32) -> Step {
+        self.step(id, reply, limit, &mut NoTracer)
+    }
+
+    /// Starts a record if that is simple, and otherwise leaves it to [`catch_up`](Self::catch_up).
+    #[inline(always)]
+    fn seek(&mut self, id: ThreadId, start: RecordStart) {
+        let thread = &mut self.threads[id.index()];
+        if start != RecordStart::MISSING && thread.cursor.seek(start, &mut self.cache).is_ok() {
+            thread.next = Next::Read;
+        }
+    }
+
     #[cold]
     fn stop(&mut self, id: ThreadId, outcome: EffectOutcome) -> Request {
         let (thread, kind) = (&mut self.threads[id.index()], EffectKind::Serialize);
@@ -278,6 +288,13 @@ impl Workload for Replay<'_> {
         &mut self.memory
     }
 
+    #[inline(always)]
+    fn prefetch(&self, id: ThreadId) {
+        if let Some(thread) = self.threads.get(id.index()) {
+            swarmsim_machine::prefetch_lines::<3>(thread);
+        }
+    }
+
     #[inline]
     fn start_task(&mut self, id: ThreadId, task: &TaskDescriptor<TaskNumber>) {
         let thread = &mut self.threads[id.index()];
@@ -290,7 +307,7 @@ impl Workload for Replay<'_> {
         self.step(id, (reply, false), limit, tracer)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn advance_repeating(
         &mut self,
         id: ThreadId,
@@ -298,18 +315,40 @@ impl Workload for Replay<'_> {
         limit: u32,
         repeats: &mut Repeats,
     ) -> Step {
-        let (mut step, mut is_early) = (Step { instructions: 0, op: Op::Pause }, false);
+        let (mut instructions, mut is_early) = (0, false);
+        if let Next::Start(start) = self.threads[id.index()].next {
+            self.seek(id, start);
+        }
         loop {
-            step = step.then(self.step(id, (reply, is_early), limit, &mut NoTracer));
-            if !repeats.permits_op(step.op) {
-                return step;
+            let thread = &mut self.threads[id.index()];
+            let access = if matches!(thread.next, Next::Read) {
+                thread.cursor.plain_access(limit)
+            } else {
+                None
+            };
+            let (before, op) = match access {
+                Some((before, kind, size, place)) => {
+                    let address = self.bindings.address(place.into(), id.core());
+                    (before, self.memory.op(kind, address, size))
+                }
+                None => {
+                    let step = self.step_untraced(id, (reply, is_early), limit);
+                    if !repeats.permits_op(step.op) {
+                        return Step { instructions, op: Op::Pause }.then(step);
+                    }
+                    (step.instructions, step.op)
+                }
+            };
+            instructions += before;
+            if !repeats.permits_op(op) {
+                return Step { instructions, op };
             }
             if repeats.open() {
                 let thread = &mut self.threads[id.index()];
                 thread.mark = thread.cursor.position();
             }
-            if repeats.perform(step, &mut self.memory).is_none() {
-                return step;
+            if repeats.perform(Step { instructions, op }, &mut self.memory).is_none() {
+                return Step { instructions, op };
             }
             is_early = true;
         }

@@ -326,7 +326,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
         let fate = *fate;
         self.note(|machine| Detail::AbortEnded { task: machine.serial_in(entry) });
-        self.undo_allocations(entry);
+        if self.entries[entry].has_extras {
+            self.undo_allocations(entry);
+        }
         self.entries[entry].clear();
         let (task, tile) = (self.entries[entry].task, self.entries[entry].tile);
         match fate {
