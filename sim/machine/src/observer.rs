@@ -192,6 +192,29 @@ impl<O: Observer> Observer for &mut O {
     }
 }
 
+impl<O: Observer> Observer for Option<O> {
+    const WANTS_DETAILS: bool = O::WANTS_DETAILS;
+    const ALLOWS_REPEATS: bool = O::ALLOWS_REPEATS;
+
+    #[inline]
+    fn note(&mut self, now: Cycle, detail: Detail) {
+        if let Some(observer) = self {
+            observer.note(now, detail);
+        }
+    }
+
+    #[inline]
+    fn observe(&mut self, now: Cycle, observation: Observation<'_>) {
+        if let Some(observer) = self {
+            observer.observe(now, observation);
+        }
+    }
+
+    fn violation(&mut self) -> Option<String> {
+        self.as_mut()?.violation()
+    }
+}
+
 impl<A: Observer, B: Observer> Observer for (A, B) {
     const WANTS_DETAILS: bool = A::WANTS_DETAILS || B::WANTS_DETAILS;
     const ALLOWS_REPEATS: bool = A::ALLOWS_REPEATS && B::ALLOWS_REPEATS;

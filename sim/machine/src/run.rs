@@ -114,7 +114,11 @@ pub fn simulate<W: Workload>(
     options: &RunOptions<'_>,
     workload: &mut W,
 ) -> Result<Outcome, RunError> {
-    simulate_observed(config, options, workload, &mut ())
+    if options.verify {
+        simulate_observed(config, options, workload, &mut ())
+    } else {
+        prepare(config, options, workload, ())?.run(workload)
+    }
 }
 
 /// As [`simulate`], and tells `observer` what happens in the timed region.
@@ -125,20 +129,26 @@ pub fn simulate_observed<W: Workload, O: Observer>(
     observer: &mut O,
 ) -> Result<Outcome, RunError> {
     config.validate()?;
-    workload.prepare(config.cores);
-    let region = options.sample.is_none().then(|| workload.timed_region());
-    if options.verify {
-        let verifier = Verifier::new(workload.layout(), config.cores);
-        Machine::new(config, options, workload.layout(), region, (verifier, observer))?
-            .run(workload)
-    } else {
-        Machine::new(config, options, workload.layout(), region, observer)?.run(workload)
-    }
+    let verifier = options.verify.then(|| Verifier::new(workload.layout(), config.cores));
+    prepare(config, options, workload, (verifier, observer))?.run(workload)
 }
 
 /// Runs all of `workload` untimed: tasks run one at a time on core 0, in virtual-time order.
 pub fn run_untimed<W: Workload>(config: &Config, workload: &mut W) -> Result<Outcome, RunError> {
     config.validate()?;
     workload.prepare(config.cores);
-    Machine::new(config, &RunOptions::default(), workload.layout(), None, &mut ())?.run(workload)
+    Machine::new(config, &RunOptions::default(), workload.layout(), None, ())?
+        .run_without_clock(workload)
+}
+
+fn prepare<'a, W: Workload, O: Observer>(
+    config: &Config,
+    options: &RunOptions<'a>,
+    workload: &mut W,
+    observer: O,
+) -> Result<Machine<'a, W, O>, RunError> {
+    config.validate()?;
+    workload.prepare(config.cores);
+    let region = options.sample.is_none().then(|| workload.timed_region());
+    Machine::new(config, options, workload.layout(), region, observer)
 }

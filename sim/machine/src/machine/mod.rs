@@ -239,6 +239,22 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
                 None => self.run_untimed(workload),
             }
         };
+        self.close(ending, workload)
+    }
+
+    /// For a machine that has no timed region.
+    pub fn run_without_clock(mut self, workload: &mut W) -> Result<Outcome, RunError> {
+        self.cores[FIRST_CORE].start_main(0);
+        self.run_untimed(workload);
+        let ending = self.ending.take().expect("only the end can stop it");
+        self.close(ending, workload)
+    }
+
+    fn close(
+        mut self,
+        ending: Result<Ending, RunError>,
+        workload: &W,
+    ) -> Result<Outcome, RunError> {
         // A violation explains whatever else went wrong.
         if let Some(violation) = self.observer.violation() {
             return Err(RunError::Verification(violation));

@@ -28,5 +28,14 @@ fn figures(preset: &str) -> [u64; 7] {
 #[test]
 fn every_presets_statistics_are_unchanged() {
     let measured: Vec<_> = Config::preset_names().map(|name| (name, figures(name))).collect();
-    assert_eq!(measured, [("", [0; 7])]);
+    assert_eq!(
+        measured,
+        [
+            ("t4-inorder", [1170722, 110514, 5493849, 1499314, 129258, 143379, 1231288]),
+            ("t4", [402875, 64134, 6404214, 651647, 154648, 114956, 958420]),
+            ("swarm", [1074347, 106708, 5227797, 526882, 107471, 144783, 1074276]),
+            ("hints", [806305, 68670, 4840220, 1024418, 133272, 113414, 1435422]),
+            ("tls", [976600, 254041, 5803314, 1202740, 180276, 107898, 1021151])
+        ]
+    );
 }
