@@ -48,7 +48,7 @@ enum Measure {
     /// The cycles of a replayed trace, beside those of executing the hand-written tasks
     Replay(GraphOptions),
     /// The speedups that t4cc gives the sequential workloads
-    Speedups(sequential::Options),
+    Speedups(speedups::Options),
     /// The same with each of t4cc's techniques turned off
     Techniques(techniques::Options),
     /// The cycles of a replayed trace, beside those of executing t4cc's tasks

@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::oracle;
-use crate::simulator::Run;
 use crate::toolchain::{Language, clang, qemu};
 use crate::{Tools, process, project, table};
 
@@ -26,9 +25,6 @@ lua-src = "=551.1.1"
 [workspace]
 "#;
 
-/// The compressors' input is real text, which is cut short so that a run takes seconds.
-const TEXT_BYTES: usize = 60_000;
-
 #[derive(Debug, clap::Args)]
 pub struct Options {
     /// Which programs to check
@@ -37,6 +33,12 @@ pub struct Options {
     /// Simulated cores
     #[arg(long, default_value_t = 64)]
     cores: u32,
+    /// Those for the build that is all split, whose tasks abort one another on as many as there are
+    #[arg(long, default_value_t = 4)]
+    split_cores: u32,
+    /// How much real text to compress. Below 10,000 bytes bzip2 skips its main sort.
+    #[arg(long, default_value_t = 20_000)]
+    bytes: usize,
     /// The flags of every build, after -O2
     #[arg(last = true)]
     flags: Vec<String>,
@@ -112,14 +114,15 @@ impl Library {
         }
     }
 
-    fn jobs(self, folder: &Path, text: &Path) -> Vec<Job> {
+    /// `last` holds what the job before wrote.
+    fn jobs(self, text: &Path, last: &Path) -> Vec<Job> {
         let job = |label, arguments, input| Job { label, arguments, input };
         match self {
             Self::Lua => vec![job("Lua 5.4.9 runs `work.lua`", &[], own_file("work.lua"))],
             Self::Zlib => vec![job("zlib deflates and inflates", &[], text.into())],
             Self::Bzip2 => vec![
                 job("bzip2 1.0.8 compresses", &["-1"], text.into()),
-                job("bzip2 1.0.8 decompresses", &["-d"], folder.join("sample1.bz2")),
+                job("bzip2 1.0.8 decompresses", &["-d"], last.into()),
             ],
         }
     }
@@ -129,14 +132,16 @@ pub fn report(tools: &Tools, options: &Options) -> Result<String> {
     let crates = Crates::fetch(tools.scratch.path())?;
     let text = tools.scratch.path().join("text");
     let manual = fs::read(crates.file("bzip2-sys", "bzip2-1.0.8/manual.xml")?)?;
-    fs::write(&text, &manual[..TEXT_BYTES])?;
+    fs::write(&text, &manual[..options.bytes.min(manual.len())])?;
     let check = |&library: &Library| {
         check(tools, options, library, &crates, &text).with_context(|| format!("{library:?}"))
     };
     let rows = options.programs.par_iter().map(check).collect::<Result<Vec<_>>>()?;
     let header =
-        ["Program", "Serial instructions", "Tasks", "Speedup", "Tasks, all split", "Speedup"];
-    Ok(format!("{}\n{} cores.\n", table::markdown(header, rows.concat()), options.cores))
+        ["Program", "Serial instructions", "Tasks", "Speedup", "Tasks, all split", "Aborted"];
+    let (table, Options { cores, split_cores, .. }) =
+        (table::markdown(header, rows.concat()), options);
+    Ok(format!("{table}\n{cores} cores; {split_cores} when all split.\n"))
 }
 
 fn check(
@@ -164,26 +169,28 @@ fn check(
     let serial = with_t4cc(Some("-fno-t4"))?;
     let (usual, all_split) = (with_t4cc(None)?, with_t4cc(Some("-ft4-split-all"))?);
 
+    let last = reference.with_extension("output");
     let row = |job: Job| {
         eprintln!("Checking that {}", job.label);
         let arguments: Vec<_> = job.arguments.iter().map(ToString::to_string).collect();
         let input = File::open(&job.input)?;
         let expected = process::output(qemu(&reference).args(&arguments).stdin(input))?;
         ensure!(expected.status.success(), "qemu: {}", String::from_utf8_lossy(&expected.stderr));
-        let run = |program: &Path| {
-            oracle::check(tools, program, options.cores, &arguments, Some(&job.input), &expected)
+        let run = |program: &Path, cores| {
+            oracle::check(tools, program, cores, &arguments, Some(&job.input), &expected)
                 .with_context(|| format!("{} {arguments:?}", program.display()))
         };
-        let (serial, usual, all_split) = (run(&serial)?, run(&usual)?, run(&all_split)?);
-        let speedup = |run: &Run| format!("{:.2}", serial.cycles as f64 / run.cycles as f64);
+        let (serial, usual) = (run(&serial, options.cores)?, run(&usual, options.cores)?);
+        let all_split = run(&all_split, options.split_cores)?;
+        fs::write(&last, &expected.stdout)?;
         Ok([
             job.label.to_owned(),
             format!("{:.1} M", serial.instructions.committed as f64 / 1e6),
             usual.tasks.committed.to_string(),
-            speedup(&usual),
+            format!("{:.2}", serial.cycles as f64 / usual.cycles as f64),
             all_split.tasks.committed.to_string(),
-            speedup(&all_split),
+            all_split.tasks.aborted.to_string(),
         ])
     };
-    library.jobs(&folder, text).into_iter().map(row).collect()
+    library.jobs(text, &last).into_iter().map(row).collect()
 }

@@ -14,6 +14,8 @@ use crate::{Tools, process, project, replay};
 /// The workloads shaped like the five programs on which T4 scales.
 pub const T4_SHAPES: [&str; 5] = ["lbm", "libquantum", "milc", "soplex", "astar"];
 
+const PROFILED_CORES: u32 = 64;
+
 #[derive(Debug, clap::Args)]
 pub struct Options {
     /// Which workloads to run [default: all]
@@ -25,6 +27,9 @@ pub struct Options {
     /// Use the small training inputs
     #[arg(long)]
     train: bool,
+    /// Ignore annotations, and compile with a profile of the training input on 64 cores
+    #[arg(long)]
+    pub profile: bool,
     /// More flags for every build
     #[arg(last = true)]
     flags: Vec<String>,
@@ -55,6 +60,7 @@ impl Options {
     /// Measures each chosen workload, in parallel, and keeps their order.
     pub fn measure<T: Send>(
         &self,
+        tools: &Tools,
         measure: impl Fn(&Workload) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let text = fs::read_to_string(project().join("configs/sequential.toml"))?;
@@ -70,12 +76,30 @@ impl Options {
                 workload.args = workload.train_args.clone();
             }
         }
-        let measure = |each: &Workload| measure(each).with_context(|| each.name.clone());
-        workloads.par_iter().with_max_len(1).map(measure).collect()
+        let measure = |each: &mut Workload| {
+            let guided = if self.profile { each.use_profile(tools) } else { Ok(()) };
+            guided.and_then(|()| measure(each)).with_context(|| each.name.clone())
+        };
+        workloads.par_iter_mut().with_max_len(1).map(measure).collect()
     }
 }
 
 impl Workload {
+    fn use_profile(&mut self, tools: &Tools) -> Result<()> {
+        self.cflags.push("-fno-t4-annotations".into());
+        let program = self.build(tools, &[])?;
+        let profile = program.with_extension("profile.json").display().to_string();
+        let options = ["--profile", &profile];
+        process::run(&mut tools.simulator.command(
+            &options,
+            PROFILED_CORES,
+            &program,
+            &self.train_args,
+        ))?;
+        self.cflags.push(format!("-fprofile-use={profile}"));
+        Ok(())
+    }
+
     pub fn build(&self, tools: &Tools, flags: &[&str]) -> Result<PathBuf> {
         let sources = match &self.source {
             Sources::One(source) => std::slice::from_ref(source),
@@ -127,7 +151,7 @@ impl<'a> Comparison<'a> {
 }
 
 pub fn replay_report(tools: &Tools, options: &Options) -> Result<String> {
-    let rows = options.measure(|workload| {
+    let rows = options.measure(tools, |workload| {
         let (label, program) = (workload.name.clone(), workload.build(tools, &[])?);
         replay::measure(&tools.simulator, label, &program, &workload.args, options.cores)
     })?;

@@ -2,8 +2,18 @@
 
 use anyhow::Result;
 
-use super::sequential::{Comparison, Options, T4_SHAPES, Workload};
+use super::sequential::{self, Comparison, T4_SHAPES, Workload};
 use crate::{Tools, table};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// The smaller chips to measure too
+    #[arg(long, value_delimiter = ',', value_name = "CORES", default_value = "1")]
+    fewer: Vec<u32>,
+    #[command(flatten)]
+    sequential: sequential::Options,
+}
 
 /// A workload's speedups, one for each column, and any further cells.
 #[derive(Debug)]
@@ -14,27 +24,30 @@ struct Row {
 }
 
 pub fn report(tools: &Tools, options: &Options) -> Result<String> {
-    let rows = options.measure(|workload| measure(tools, workload, options.cores))?;
-    let header = [
-        "Workload",
-        "1 core",
-        &format!("{} cores", options.cores),
-        "Without annotations",
-        "Serial instructions",
-        "Instructions a task",
-        "Instructions aborted",
-    ];
+    let rows = options.sequential.measure(tools, |workload| measure(tools, workload, options))?;
+    let chip = |cores: &u32| format!("{cores} core{}", if *cores == 1 { "" } else { "s" });
+    let mut header = vec!["Workload".to_owned()];
+    header.extend(options.fewer.iter().chain([&options.sequential.cores]).map(chip));
+    header.extend((!options.sequential.profile).then(|| "Without annotations".into()));
+    header.extend(
+        ["Serial instructions", "Instructions a task", "Instructions aborted"].map(String::from),
+    );
     Ok(with_means(&header, &rows))
 }
 
-fn measure(tools: &Tools, workload: &Workload, cores: u32) -> Result<Row> {
-    let one_core = Comparison::new(tools, workload, 1)?.speedup(&[])?;
-    let mut many = Comparison::new(tools, workload, cores)?;
+fn measure(tools: &Tools, workload: &Workload, options: &Options) -> Result<Row> {
+    let on_fewer = |&cores: &u32| Comparison::new(tools, workload, cores)?.speedup(&[]);
+    let mut speedups = options.fewer.iter().map(on_fewer).collect::<Result<Vec<_>>>()?;
+    let mut many = Comparison::new(tools, workload, options.sequential.cores)?;
+    speedups.push(many.speedup(&[])?);
+    if !options.sequential.profile {
+        speedups.push(many.speedup(&["-fno-t4-annotations"])?);
+    }
     let run = many.run(&[])?;
     let (committed, aborted) = (run.instructions.committed, run.instructions.aborted);
     Ok(Row {
         name: workload.name.clone(),
-        speedups: vec![one_core, many.speedup(&[])?, many.speedup(&["-fno-t4-annotations"])?],
+        speedups,
         details: vec![
             format!("{:.1} M", many.serial.instructions.committed as f64 / 1e6),
             committed.checked_div(run.tasks.committed).map_or("no tasks".into(), |n| n.to_string()),
@@ -44,7 +57,7 @@ fn measure(tools: &Tools, workload: &Workload, cores: u32) -> Result<Row> {
 }
 
 /// A table of the rows, then the geometric means of the T4 shapes and of them all.
-fn with_means(header: &[&str], rows: &[Row]) -> String {
+fn with_means(header: &[String], rows: &[Row]) -> String {
     let mean = |name: &str, rows: &[&Row]| Row {
         name: format!("**Mean of {name}**"),
         speedups: (0..rows[0].speedups.len())

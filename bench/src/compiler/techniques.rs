@@ -9,8 +9,9 @@ use crate::toolchain::Language;
 use crate::{Tools, process, table};
 
 #[derive(Debug, clap::Args)]
+#[group(skip)]
 pub struct Options {
-    /// Whose switches to change: t4cc's own, those on a profile, or those on LLVM's passes
+    /// Whose switches to change: t4cc's own, those on a --profile, or those on LLVM's passes
     #[arg(long, default_value = "t4", value_parser = ["t4", "profile", "llvm"])]
     group: String,
     #[command(flatten)]
@@ -45,7 +46,7 @@ fn changes(tools: &Tools, group: &str) -> Result<Vec<Vec<String>>> {
 
 pub fn report(tools: &Tools, Options { group, sequential }: &Options) -> Result<String> {
     let builds = [vec![Vec::new()], changes(tools, group)?].concat();
-    let workloads = sequential.measure(|workload| {
+    let workloads = sequential.measure(tools, |workload| {
         let mut comparison = Comparison::new(tools, workload, sequential.cores)?;
         let speedup = |flags: &Vec<String>| {
             comparison.speedup(&flags.iter().map(String::as_str).collect::<Vec<_>>())

@@ -54,6 +54,12 @@ impl Layout {
         layout
     }
 
+    fn is_alone(&self, register: usize) -> bool {
+        let is_in =
+            |it: &&Location| matches!(it, Location::Register { index, .. } if *index == register);
+        self.locations.iter().filter(is_in).count() == 1
+    }
+
     fn pack(&self, builder: &Builder, values: &[Value]) -> Vec<Value> {
         let mut words: Vec<Option<Value>> = vec![None; self.registers];
         let closure = (self.closure_bytes > 0)
@@ -62,7 +68,10 @@ impl Layout {
             match location {
                 Location::Register { index, shift } => {
                     // An undefined value must not spoil the one beside it.
-                    let word = builder.pack(builder.freeze(value));
+                    let bits = builder.bits(builder.freeze(value));
+                    // RISC-V holds an `int` with its sign extended, so one that is alone is best left so.
+                    let is_signed = value.ty().integer_bits() == Some(32) && self.is_alone(index);
+                    let word = builder.resize(bits, builder.module.integer(64), is_signed);
                     let word = builder.binary(Opcode::LLVMShl, word, builder.word(shift));
                     let join = |others| builder.binary(Opcode::LLVMOr, others, word);
                     words[index] = Some(words[index].map_or(word, join));

@@ -314,7 +314,12 @@ fn write_worker(
     let number = builder.add(first, done_so_far);
     let arguments = [&[builder.word(FRESH), number, environment, invariants], &sums[..]].concat();
     let (stops, next) = (builder.call(body, &arguments), builder.add(done_so_far, builder.word(1)));
-    let is_more = builder.compare(LLVMIntNE, done_so_far, last);
+    // With no loop, LLVM has no reason to keep constants in registers that it must first save.
+    let is_more = if longest > 1 {
+        builder.compare(LLVMIntNE, done_so_far, last)
+    } else {
+        module.truth(false)
+    };
     builder.leave_if(stops, || builder.jump(stopped));
     done_so_far.add_incoming(next, builder.block());
     builder.branch(is_more, each, done);
