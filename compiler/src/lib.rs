@@ -73,11 +73,19 @@ pub fn run(
     let product = clang::product(language, &arguments)?;
     let mut command = command(language, product, &arguments, &flags)?;
     let is_dry_run = arguments.iter().any(|argument| argument == "-###");
-    match product {
+    let status = match product {
         Product::Program if !is_dry_run => link::program(command, &flags),
         Product::Objects if !is_dry_run => objects::compile(command),
         _ => command.status().map_err(clang::cannot_start),
+    }?;
+    // Each check starts clang again, so they wait until there is something to explain.
+    if !status.success() && product != Product::Nothing {
+        clang::check_libraries(language)?;
+        if matches!(product, Product::Program | Product::OtherLink) {
+            clang::check_linker()?;
+        }
     }
+    Ok(status)
 }
 
 fn command(
@@ -87,16 +95,12 @@ fn command(
     flags: &Flags,
 ) -> Result<Command, Error> {
     let mut command = clang::command(language);
-    if product != Product::Nothing {
-        clang::check_libraries(language)?;
-    }
     let support = Support::open()?;
 
     // With -Werror, an option that this invocation has no use for would stop it.
     command.arg("--start-no-unused-arguments").arg("-isystem").arg(support.include_folder());
     command.arg("-D__T4CC__");
     if matches!(product, Product::Program | Product::OtherLink) {
-        clang::check_linker()?;
         command.arg("-fuse-ld=lld");
     }
     if product == Product::OtherLink {
