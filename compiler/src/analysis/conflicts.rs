@@ -78,7 +78,7 @@ fn overlap(along: Option<u64>, across: u64) -> bool {
 impl Suspect<'_> {
     /// Whether an instruction alone is likely to make the iterations conflict.
     pub fn is_culprit(&self, at: Value) -> bool {
-        self.writes_fixed_place(at) || self.fills_small_table(at) || self.call_sweeps_again(at)
+        self.writes_fixed_place(at) || self.fills_small_table(at) || self.slide_of(at).is_some()
     }
 
     /// The `isolated` instructions will be in tasks of their own.
@@ -145,15 +145,12 @@ impl Suspect<'_> {
         })
     }
 
-    /// The same, for a loop in a callee.
-    fn call_sweeps_again(&self, call: Value) -> bool {
-        let sweep = self.summaries.of_callee(call).and_then(|summary| summary.sweep);
-        sweep.is_some_and(|(position, along)| {
-            let start = call.operand(position);
-            let across = Linear::of(start, self.of).and_then(|sum| sum.stride(self.of));
-            self.is_shared(start)
-                && across.is_some_and(|it| overlap(Some(along), it.unsigned_abs()))
-        })
+    /// The same, for a loop in a callee. Returns how far its start moves in each iteration.
+    pub fn slide_of(&self, call: Value) -> Option<u64> {
+        let (position, along) = self.summaries.of_callee(call)?.sweep?;
+        let start = call.operand(position);
+        let across = Linear::of(start, self.of)?.stride(self.of)?.unsigned_abs();
+        (self.is_shared(start) && overlap(Some(along), across)).then_some(across)
     }
 
     /// Whether an iteration loads what one near it stores, as in `a[i] += a[i - 1]`. It makes no

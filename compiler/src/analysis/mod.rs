@@ -7,6 +7,7 @@ pub mod conflicts;
 pub mod effects;
 pub mod induction;
 pub mod isolation;
+pub mod judge;
 pub mod lifetime;
 pub mod likelihood;
 pub mod list;

@@ -42,7 +42,9 @@ pub fn privatise_one(function: Function, options: &Options) -> bool {
         let mut others = of.header.phis();
         others.retain(|&phi| Induction::of(phi, of).is_none());
         let [cursor] = others[..] else { return None };
-        Some((index, count, List::of(cursor, of)?))
+        // A loop that can leave early might use few of the buckets that its count calls for.
+        let list = List::of(cursor, of).filter(|list| list.exit.predecessors().len() == 1)?;
+        Some((index, count, list))
     };
     let Some((index, count, list)) = cfg.loops.iter().enumerate().rev().find_map(find) else {
         return false;

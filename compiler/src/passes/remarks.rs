@@ -4,7 +4,7 @@ use super::Program;
 use super::sites::{Placement, Target};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::effects::{TASK_BEGIN, TASK_END, calls};
-use crate::analysis::plan::judge_loops;
+use crate::analysis::judge::judge_loops;
 use crate::analysis::summary::Worth;
 use crate::llvm::{Function, Value};
 use crate::options::Technique;

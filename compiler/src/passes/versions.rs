@@ -8,8 +8,9 @@ use super::sites::{self, Placement, Target, task_signature};
 use super::{Home, Program, dynamic_stack, frame, iteration_variables};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::effects::is_pure;
+use crate::analysis::judge::judge_loops;
 use crate::analysis::plan::{
-    CAUTIOUS, STAYS_ON_MAIN_THREAD, Setting, is_annotated_serial, judge_loops, setting,
+    CAUTIOUS, STAYS_ON_MAIN_THREAD, Setting, is_annotated_serial, setting,
 };
 use crate::analysis::summary::{Summaries, Summary, Worth};
 use crate::analysis::timing::{UNTIMED, untimed_instructions};

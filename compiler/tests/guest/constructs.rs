@@ -141,8 +141,15 @@ fn the_constructs_are_right_without_each_technique() {
     let sources = RETURNING.sources();
     let reference = sources.reference("-O1");
     let expected = reference.run(&[], INPUT);
-    for flag in changes("t4") {
-        expected.check(&sources.build(&["-O1", "-ft4-split-all", &flag]), 16, &flag);
+    // A build takes seconds, so each turns off several. Without loops the rest would hardly matter.
+    const BUILDS: usize = 5;
+    let changes = changes("t4");
+    let (alone, others): (Vec<&str>, Vec<&str>) =
+        changes.iter().map(String::as_str).partition(|&flag| flag == "-fno-t4-loops");
+    let group = |first| others.iter().copied().skip(first).step_by(BUILDS).collect();
+    for flags in (0..BUILDS).map(group).chain([alone]) {
+        let guest = sources.build(&[&["-O1", "-ft4-split-all"], &flags[..]].concat());
+        expected.check(&guest, 16, &flags.join(" "));
     }
 }
 

@@ -12,6 +12,33 @@ fn program() -> Sources {
     Sources::named("programs", "explained.c")
 }
 
+/// The `report` must say of each line what the comment at its end does.
+fn check_comments(sources: &Sources, report: &str, count: usize) {
+    let source = fs::read_to_string(&sources.files[0]).unwrap();
+    let due: Vec<_> = (1..)
+        .zip(source.lines())
+        .filter_map(|(n, line)| Some((n, line.split_once(" // ")?.1)))
+        .collect();
+    assert_eq!(due.len(), count);
+    for (line, part) in due {
+        let place = format!(".c:{line}:");
+        let remark = report.lines().find(|remark| remark.contains(&place));
+        assert_contains(remark.unwrap_or_else(|| panic!("no {place} in:\n{report}")), part);
+    }
+}
+
+#[test]
+fn dependent_loops_stay_serial_and_those_beneath_them_do_not() {
+    let (sources, folder) = (Sources::named("programs", "dependent.c"), TempDir::new().unwrap());
+    let report = folder.path().join("report");
+    let guest = sources.build(&["-O2", &format!("-ft4-report={}", report.display())]);
+    check_comments(&sources, &fs::read_to_string(report).unwrap(), 8);
+    let reference = sources.reference("-O2");
+    let expected = reference.run(&[], "");
+    let serial = expected.check(&sources.build(&["-O2", "-fno-t4"]), 16, "serial");
+    assert!(expected.check(&guest, 16, "-O2").cycles < serial.cycles);
+}
+
 #[test]
 fn the_reports_and_the_graph_say_what_was_done() {
     let folder = TempDir::new().unwrap();
@@ -27,17 +54,7 @@ fn the_reports_and_the_graph_say_what_was_done() {
     let unexplained = program().build(&["-O2"]).passes(4, &[]).stats;
     assert_eq!(explained.tasks.committed, unexplained.tasks.committed);
 
-    let source = fs::read_to_string(&program().files[0]).unwrap();
-    let due: Vec<_> = (1..)
-        .zip(source.lines())
-        .filter_map(|(n, line)| Some((n, line.split_once(" // ")?.1)))
-        .collect();
-    assert_eq!(due.len(), 8);
-    for (line, part) in due {
-        let place = format!("explained.c:{line}:");
-        let remark = text.lines().find(|remark| remark.contains(&place));
-        assert_contains(remark.unwrap_or_else(|| panic!("no {place} in:\n{text}")), part);
-    }
+    check_comments(&program(), &text, 8);
 
     let json: Value = serde_json::from_str(&json).unwrap();
     let remarks = json["remarks"].as_array().unwrap();
