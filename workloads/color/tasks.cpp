@@ -36,8 +36,12 @@ template <typename WordAt> static Color lowest_free(WordAt word_at) {
 
 static void rule_out(Timestamp, Painted* vertex, Color color) {
     // The lowest free colour is at most the degree + 1, whatever lies above.
-    if (color <= vertex->degree())
-        word(vertex, (color - 1) / word_bits) |= Word(1) << (color - 1) % word_bits;
+    if (color > vertex->degree())
+        return;
+    Word &taken = word(vertex, (color - 1) / word_bits), bit = Word(1) << (color - 1) % word_bits;
+    // A store that changes nothing would still abort the line's later readers.
+    if ((taken & bit) == 0)
+        taken |= bit;
 }
 
 static void tell(Timestamp ts, const Painted* neighbour, Painted* vertex) {

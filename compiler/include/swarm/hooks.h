@@ -11,6 +11,9 @@ SWARM_IMPL_INLINE void zsim_heartbeat(void) { swarm_heartbeat(); }
 /* Only the main thread runs outside tasks, so it has no one to wait for. */
 SWARM_IMPL_INLINE void sim_barrier(void) {}
 
+/* Whether the simulator is fast-forwarding: the clock is stopped. */
+SWARM_IMPL_INLINE int sim_in_ff(void) { return !SWARM_IMPL_QUERY(Timed, 0, 0); }
+
 /* A sampled program runs on to its end, so that is where the simulation ends too. */
 SWARM_IMPL_INLINE void sim_register_end_handler(void (*handler)(void)) {
     if (atexit(handler) != 0)
@@ -21,6 +24,3 @@ SWARM_IMPL_INLINE void sim_register_end_handler(void (*handler)(void)) {
 void sim_priv_call(void) SWARM_IMPL_NOT_MODELLED;
 void sim_priv_ret(void) SWARM_IMPL_NOT_MODELLED;
 void* sim_zero_cycle_untracked_malloc(size_t bytes) SWARM_IMPL_NOT_MODELLED;
-
-/* A program cannot tell whether it is being timed. */
-int sim_in_ff(void) SWARM_IMPL_NOT_MODELLED;

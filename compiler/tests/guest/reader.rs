@@ -235,6 +235,7 @@ fn points() {
         ("1 2\n", "only 1 points for 2 clusters"),
         ("1 2\n3\n", "input:2: the first point has 2 coordinates, but this one has 1"),
         ("x,y\n1,2\n", "input:1: expected a number"),
+        ("1,2\n#N/A,3\n", "input:2: expected a number"),
         ("1 nan\n", "input:1: expected a number"),
         ("1,5;2,5\n", "write fractions with a point"),
         ("1,,2\n", "one between each two numbers"),

@@ -180,9 +180,12 @@ static void queries() {
         swarm::info("%lu %lu %lu", before, swarm::timestamp(), swarm::superTimestamp());
         swarm::undeepen();
         CHECK(swarm::tid() < swarm::num_threads() && swarm::tileId() < swarm::numTiles());
+        CHECK(!sim_in_ff());
     };
+    CHECK(sim_in_ff());
     swarm::enqueueLambda(task, 9, NOHINT);
     swarm::run();
+    CHECK(sim_in_ff());
 }
 
 // The operands' types differ from the value's, as they mostly do.
