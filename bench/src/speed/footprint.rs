@@ -34,7 +34,8 @@ pub fn report(tools: &Tools, options: &Options) -> Result<String> {
             format!("{:.0}", peak(input, &[])?),
         ]);
     }
-    let (least, mut rows) = (peak(&program, &[])?, Vec::new());
+    let nothing = tools.simulator.command(&["--max-cycles", "0"], options.cores, &program, &[]);
+    let (least, mut rows) = (peak_megabytes(&nothing, scratch)?, Vec::new());
     for workload in options.workloads(tools)? {
         eprintln!("Measuring {}", workload.name);
         // An untimed run holds the program's memory and its pending tasks, and next to nothing else.

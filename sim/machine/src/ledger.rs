@@ -50,14 +50,14 @@ impl Ledger {
         }
     }
 
-    /// Samples one tile's task queue, commit queue and send buffer.
+    /// Samples the task queue, commit queue and send buffer of `tiles` tiles that are alike.
     #[inline]
-    pub fn sample_queues(&mut self, entries: [usize; 3]) {
+    pub fn sample_queues(&mut self, entries: [usize; 3], tiles: u64) {
         for (queue, entries) in self.queues().into_iter().zip(entries) {
             // This holds the sum until the run ends.
-            queue.mean += entries as f64;
+            queue.mean += (entries as u64 * tiles) as f64;
             queue.max = queue.max.max(entries);
-            queue.histogram[(entries * 8 / queue.capacity).min(7)] += 1;
+            queue.histogram[(entries * 8 / queue.capacity).min(7)] += tiles;
         }
     }
 

@@ -48,6 +48,7 @@ fn route(across: isize, down: isize, width: usize, config: &MeshConfig) -> Box<[
 pub struct Mesh {
     is_ideal: bool,
     count: usize,
+    width: usize,
     hop_cycles: Cycle,
     /// A route's index is `no_move` plus the difference of its ends' positions.
     positions: Vec<u16>,
@@ -74,6 +75,7 @@ impl Mesh {
         Self {
             is_ideal,
             count: config.count,
+            width,
             hop_cycles: config.hop_cycles,
             positions: (0..routers)
                 .map(|router| (router / width * (2 * width - 1) + router % width) as u16)
@@ -123,6 +125,48 @@ impl Mesh {
         if from == to { start } else { self.cross(message, bytes, from, to, start) }
     }
 
+    /// As [`send`](Self::send), between routers that are neighbours.
+    #[inline(always)]
+    pub fn send_next_door(
+        &mut self,
+        message: Message,
+        bytes: usize,
+        from: TileId,
+        to: TileId,
+        start: Cycle,
+    ) -> Cycle {
+        let (flits, source) = self.inject(message, bytes, from, 1);
+        if self.is_ideal {
+            return start;
+        }
+        // Vertical neighbours are a row apart.
+        let vertical = usize::from(from.index().abs_diff(to.index()) == self.width);
+        let link = source + 2 * vertical + usize::from(to < from);
+        let crosses = self.reserve(link, start + 1, flits);
+        self.arrival(crosses, flits)
+    }
+
+    /// Counts a packet, and picks its mesh. Returns its flits, and its source's first link there.
+    #[inline(always)]
+    fn inject(
+        &mut self,
+        message: Message,
+        bytes: usize,
+        from: TileId,
+        hops: usize,
+    ) -> (u64, usize) {
+        let (flits, traffic) = (u64::from(self.flits_by_bytes[bytes]), &mut self.traffic[message]);
+        traffic.messages += 1;
+        traffic.flits += flits;
+        traffic.flit_hops += flits * hops as u64;
+        (flits, (scale(self.rng.next_u32(), self.count) * self.positions.len() + from.index()) * 4)
+    }
+
+    #[inline(always)]
+    fn arrival(&self, last_hop: Cycle, flits: u64) -> Cycle {
+        last_hop + self.hop_cycles + (INTERFACE_CYCLES - 1) + (flits - 1)
+    }
+
     fn cross(
         &mut self,
         message: Message,
@@ -131,16 +175,10 @@ impl Mesh {
         to: TileId,
         start: Cycle,
     ) -> Cycle {
-        let flits = u64::from(self.flits_by_bytes[bytes]);
         let route = self.no_move + usize::from(self.positions[to.index()])
             - usize::from(self.positions[from.index()]);
-        let source =
-            (scale(self.rng.next_u32(), self.count) * self.positions.len() + from.index()) * 4;
+        let (flits, source) = self.inject(message, bytes, from, self.routes[route].len());
         let hops = &*self.routes[route];
-        let traffic = &mut self.traffic[message];
-        traffic.messages += 1;
-        traffic.flits += flits;
-        traffic.flit_hops += flits * hops.len() as u64;
         if self.is_ideal {
             return start;
         }
@@ -164,7 +202,7 @@ impl Mesh {
         if reserved < hops.len() {
             first_hop = self.reserve_hops(route, reserved, source, first_hop, flits);
         }
-        first_hop + last_hop + self.hop_cycles + (INTERFACE_CYCLES - 1) + (flits - 1)
+        self.arrival(first_hop + last_hop, flits)
     }
 
     /// Reserves a route's hops from the `first` on. Returns `first_hop`, later by every wait.
@@ -190,7 +228,7 @@ impl Mesh {
 
     /// Takes the link's first `flits` free cycles from `earliest` on. Returns when the packet would
     /// have had to start for its flits to leave back to back and end at the same cycle.
-    #[inline]
+    #[inline(always)]
     fn reserve(&mut self, link: usize, earliest: Cycle, flits: u64) -> Cycle {
         if earliest % 64 + flits < 64 && earliest / 64 - self.first_window < WINDOWS {
             let busy = &mut self.busy[(earliest / 64 % WINDOWS) as usize * self.links + link];

@@ -1,6 +1,8 @@
 //! Which tiles hold each line, and which may have speculative accessors of it (the sticky bits).
 //! Sticky bits outlive the line's stay in the L3.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::lines::LINE_LIMIT;
 use crate::ids::{Line, TileId};
 use crate::workload::AccessKind;
@@ -10,7 +12,8 @@ use crate::zeroed::ZeroedArray;
 const CHUNK_LINES: usize = 64;
 
 /// A line's bits for 16 tiles.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(8))]
 pub struct TileGroup {
     pub sharers: u16,
     /// The sharer that holds the line Exclusive or Modified, if it is in this group.
@@ -88,18 +91,18 @@ impl Directory {
         select: impl Fn(TileGroup) -> u16,
         tiles: &mut Vec<TileId>,
     ) {
-        for group in 0..self.groups_per_line {
-            for bit in crate::ids::set_bits(self.selected(entry, group, except, &select).into()) {
+        for (group, bits) in self.selected(entry, except, select) {
+            for bit in crate::ids::set_bits(bits.into()) {
                 tiles.push(TileId::new(group * 16 + bit));
             }
         }
     }
 
     /// Whether any other tile holds the line or is sticky for it.
-    #[inline]
+    #[inline(always)]
     pub fn known_elsewhere(&self, entry: Entry, tile: TileId) -> bool {
         let known = |group: TileGroup| group.to_probe(AccessKind::Store);
-        (0..self.groups_per_line).any(|group| self.selected(entry, group, Some(tile), &known) != 0)
+        self.selected(entry, Some(tile), known).any(|(_, bits)| bits != 0)
     }
 
     /// The group that holds the tile's bits, and its bit there.
@@ -115,16 +118,21 @@ impl Directory {
         self.groups.clear();
     }
 
-    #[inline]
+    /// The groups that have any bit set, each with the bits that `select` picks.
+    #[inline(always)]
     fn selected(
         &self,
         entry: Entry,
-        group: usize,
         except: Option<TileId>,
-        select: &impl Fn(TileGroup) -> u16,
-    ) -> u16 {
-        let excepted =
-            except.map_or(0, |tile| u16::from(tile.index() / 16 == group) << (tile.index() % 16));
-        select(self.groups[entry.0 + group]) & !excepted
+        select: impl Fn(TileGroup) -> u16,
+    ) -> impl Iterator<Item = (usize, u16)> {
+        let groups = self.groups[entry.0..][..self.groups_per_line].iter().enumerate();
+        groups.filter(|&(_, &bits)| bytemuck::cast::<_, u64>(bits) != 0).map(
+            move |(group, &bits)| {
+                let excepted = except
+                    .map_or(0, |tile| u16::from(tile.index() / 16 == group) << (tile.index() % 16));
+                (group, select(bits) & !excepted)
+            },
+        )
     }
 }

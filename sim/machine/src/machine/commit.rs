@@ -35,6 +35,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.gvt = gvt;
 
         for tile in self.geometry.tiles() {
+            if self.tiles[tile].is_empty() && self.tiles[tile].stall().is_none() {
+                continue;
+            }
             if let Some(&earliest) = self.tiles[tile].commit_queue.first() {
                 self.promote_if_earliest(earliest, workload);
                 if !self.is_timed() {

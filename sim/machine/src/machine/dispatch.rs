@@ -35,7 +35,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Gives the tile's free cores whatever they may run.
     #[inline(always)]
     pub(super) fn offer_work(&mut self, tile: TileId, workload: &mut W) {
-        if self.tiles[tile].first_free_core().is_some() {
+        if self.tiles[tile].may_dispatch() {
             self.fill_free_cores(tile, workload);
         }
     }

@@ -62,8 +62,13 @@ impl Arbiter {
     fn reduce(&mut self, mesh: &mut Mesh, now: Cycle) -> Cycle {
         self.ready.fill(now);
         for &(child, parent) in &self.edges {
-            let arrival =
-                mesh.send(Message::Lvt, LVT_BYTES, child, parent, self.ready[child.index()] + 1);
+            let arrival = mesh.send_next_door(
+                Message::Lvt,
+                LVT_BYTES,
+                child,
+                parent,
+                self.ready[child.index()] + 1,
+            );
             self.ready[parent.index()] = arrival.max(self.ready[parent.index()]);
         }
         self.last_result_at = self.last_result_at.max(self.ready[self.centre.index()] + 1);
@@ -73,8 +78,13 @@ impl Arbiter {
     pub fn broadcast(&mut self, mesh: &mut Mesh, now: Cycle) {
         self.ready[self.centre.index()] = now;
         for &(child, parent) in self.edges.iter().rev() {
-            self.ready[child.index()] =
-                mesh.send(Message::Gvt, GVT_BYTES, parent, child, self.ready[parent.index()]);
+            self.ready[child.index()] = mesh.send_next_door(
+                Message::Gvt,
+                GVT_BYTES,
+                parent,
+                child,
+                self.ready[parent.index()],
+            );
         }
     }
 }
@@ -117,13 +127,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             }
             self.last_progress = now;
         }
-        for tile in &self.tiles {
-            self.ledger.sample_queues([
-                tile.occupancy(),
-                tile.commit_queue.len(),
-                tile.send_buffer.entries().len(),
-            ]);
+        let mut empty_tiles = self.tiles.len() as u64;
+        for tile in self.tiles.iter().filter(|tile| !tile.is_empty()) {
+            let entries =
+                [tile.occupancy(), tile.commit_queue.len(), tile.send_buffer.entries().len()];
+            self.ledger.sample_queues(entries, 1);
+            empty_tiles -= 1;
         }
+        self.ledger.sample_queues([0; 3], empty_tiles);
         for id in self.geometry.tiles() {
             self.note(|machine| Detail::Queues {
                 tile: id.index(),
@@ -139,8 +150,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
         self.ledger.stats.buckets_moved += self.placement.adapt(now, &self.geometry);
 
-        let on_chip =
-            self.geometry.tiles().filter_map(|tile| self.local_virtual_time(tile)).min().cloned();
+        let busy_tiles = self.geometry.tiles().filter(|&tile| !self.tiles[tile].is_empty());
+        let on_chip = busy_tiles.filter_map(|tile| self.local_virtual_time(tile)).min().cloned();
         let mut earliest =
             on_chip.into_iter().chain(self.backlog.earliest().map(|task| task.time())).min();
         if let Some(time) =

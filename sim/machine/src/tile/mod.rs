@@ -62,6 +62,7 @@ pub struct Tile {
     pub stalled_senders: Vec<CoreId>,
     pub first_core: CoreId,
     free_cores: u8,
+    all_cores: u8,
     /// Why the free cores have not been given work, and since when.
     stall: Option<Stall>,
     waiting_since: Cycle,
@@ -83,6 +84,7 @@ impl Tile {
             stalled_senders: Vec::new(),
             first_core: geometry.first_core(id),
             free_cores: 0,
+            all_cores: u8::MAX >> (8 - cores),
             stall: None,
             waiting_since: 0,
         }
@@ -118,6 +120,19 @@ impl Tile {
     #[inline]
     pub fn first_free_core(&self) -> Option<CoreId> {
         (self.free_cores != 0).then(|| self.first_core + self.free_cores.trailing_zeros() as usize)
+    }
+
+    /// Whether dispatch could give a core work, or change the reason why it has none.
+    #[inline(always)]
+    pub fn may_dispatch(&self) -> bool {
+        self.free_cores != 0 && (self.idle.len() > 0 || self.stall.is_some())
+    }
+
+    /// Whether it has no task at all.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.free_cores == self.all_cores
+            && self.occupancy() + self.send_buffer.entries().len() == 0
     }
 
     #[inline]

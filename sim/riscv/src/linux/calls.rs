@@ -59,7 +59,7 @@ impl Process {
             // Metadata
             48  /* faccessat */ |
             439 /* faccessat2 */      => self.access(guest, a, b, c),
-            52  /* fchmod */          => self.descriptors.get(a)?.set_mode(b),
+            52  /* fchmod */          => self.change_open_mode(a, b),
             53  /* fchmodat */        => self.change_mode(guest, a, b, c),
             79  /* newfstatat */      => self.metadata_at(guest, a, b, d)?.write_stat(guest, c),
             80  /* fstat */           => self.metadata_of(a)?.write_stat(guest, b),

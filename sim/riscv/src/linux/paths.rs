@@ -340,6 +340,17 @@ impl Process {
         Ok(0)
     }
 
+    /// In an overlay, a file that is not open for writing may be the shared one. The program cannot see
+    /// modes, so it is left alone.
+    pub(super) fn change_open_mode(&mut self, descriptor: u64, mode: u64) -> CallResult {
+        let file = self.descriptors.get(descriptor)?;
+        if self.file_system.overlay.is_some() && !file.is_writable() {
+            Ok(0)
+        } else {
+            file.set_mode(mode)
+        }
+    }
+
     pub(super) fn change_mode(
         &mut self,
         guest: &mut Guest,
