@@ -14,11 +14,12 @@ pub struct Controller {
     /// A bit for each turn from 64 × `first_word` on.
     taken: VecDeque<u64>,
     first_word: u64,
+    pub longest_wait: Cycle,
 }
 
 impl Controller {
     pub fn new(router: TileId, cycles_per_line: Cycle) -> Self {
-        Self { router, cycles_per_line, taken: VecDeque::new(), first_word: 0 }
+        Self { router, cycles_per_line, taken: VecDeque::new(), first_word: 0, longest_wait: 0 }
     }
 
     /// When a request that arrives at `arrival` is served. None will arrive before `now`.
@@ -39,7 +40,9 @@ impl Controller {
             turn += u64::from((self.taken[index] >> (turn % 64)).trailing_ones());
             if turn / 64 == self.first_word + index as u64 {
                 self.taken[index] |= 1 << (turn % 64);
-                return arrival.max(turn * self.cycles_per_line);
+                let served = arrival.max(turn * self.cycles_per_line);
+                self.longest_wait = self.longest_wait.max(served - arrival);
+                return served;
             }
         }
     }

@@ -124,6 +124,11 @@ impl Caches {
         self.directory.clear();
     }
 
+    /// The longest that any request has queued for a memory controller.
+    pub fn longest_memory_wait(&self) -> Cycle {
+        self.controllers.iter().map(|controller| controller.longest_wait).max().unwrap_or(0)
+    }
+
     pub fn expire_canaries(&mut self, next_tiebreaker: u64) {
         self.l2.expire_canaries(next_tiebreaker);
     }

@@ -72,7 +72,7 @@ impl Config {
             ("out_of_order.arithmetic_ports", self.out_of_order.arithmetic_ports, 1..=64),
             ("out_of_order.load_ports", self.out_of_order.load_ports, 1..=64),
             ("out_of_order.store_ports", self.out_of_order.store_ports, 1..=64),
-            ("balancer.buckets_per_tile", self.balancer.buckets_per_tile, 1..=1024),
+            ("balancer.buckets_per_tile", self.balancer.buckets_per_tile, 3..=1024),
             ("memory.cores_per_controller", self.memory.cores_per_controller, 1..=1024),
             ("memory.max_controllers", self.memory.max_controllers, 1..=1024),
             ("mesh.count", self.mesh.count, 1..=16),

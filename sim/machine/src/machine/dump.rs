@@ -22,6 +22,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             + config.l2.latency
             + config.l3.latency
             + config.memory.latency
+            + self.caches.longest_memory_wait()
             + 4 * trip;
         let spill = config.spill.batch as Cycle * (config.spill.instructions_per_task + miss);
         let restart =

@@ -34,48 +34,51 @@ impl Ring {
     }
 }
 
-/// A stage's times have this many bits of fraction. A width that is no power of two so loses a slot in
-/// every 16,000 cycles or more without a stall.
-const FRACTION: u32 = 20;
+/// A stage numbers this many slots a cycle, and uses the last few of them.
+const SLOTS: u64 = 64;
 
 /// A stage that passes instructions in order, a few each cycle.
 #[derive(Debug)]
 pub struct Stage {
-    /// The time that each instruction takes.
-    slot: u64,
-    free_at: u64,
+    first_slot: u64,
+    next_free: u64,
 }
 
 impl Stage {
     pub fn new(width: usize) -> Self {
-        Self { slot: (1u64 << FRACTION).div_ceil(width as u64), free_at: 0 }
+        Self { first_slot: SLOTS - width as u64, next_free: 0 }
     }
 
     #[inline(always)]
     pub fn last_passed_at(&self) -> Cycle {
-        self.free_at.saturating_sub(self.slot) >> FRACTION
+        self.next_free.saturating_sub(self.first_slot + 1) / SLOTS
     }
 
     /// Passes an instruction as soon as it can from `earliest` on, and returns when.
     #[inline(always)]
     pub fn pass(&mut self, earliest: Cycle) -> Cycle {
-        let passes = self.free_at.max(earliest << FRACTION);
-        self.free_at = passes + self.slot;
-        passes >> FRACTION
+        let slot = self.next_free.max(earliest * SLOTS + self.first_slot);
+        self.next_free = self.after(slot);
+        slot / SLOTS
     }
 
     /// The last instruction passes no sooner than `cycle` after all.
     #[inline(always)]
     pub fn delay_last(&mut self, cycle: Cycle) {
-        self.free_at = self.free_at.max((cycle << FRACTION) + self.slot);
+        self.next_free = self.next_free.max(self.after(cycle * SLOTS + self.first_slot));
     }
 
     #[inline(always)]
     pub fn hold_until(&mut self, cycle: Cycle) {
-        self.free_at = self.free_at.max(cycle << FRACTION);
+        self.next_free = self.next_free.max(cycle * SLOTS + self.first_slot);
     }
 
     pub fn clear(&mut self) {
-        self.free_at = 0;
+        self.next_free = 0;
+    }
+
+    #[inline(always)]
+    fn after(&self, slot: u64) -> u64 {
+        slot + 1 + if slot % SLOTS == SLOTS - 1 { self.first_slot } else { 0 }
     }
 }

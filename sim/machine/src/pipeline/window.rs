@@ -1,13 +1,12 @@
 //! The instructions that an out-of-order core has yet to execute, by the cycle in which each will.
 //! That gives both the ports in use in a cycle and the occupancy of the window.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::BTreeMap;
 
 use super::Unit;
 use crate::ids::Cycle;
 
-/// An instruction that executes further ahead than this is taken to find a port free.
+/// The length of the table. Bookings further ahead are kept in a slower map.
 const CYCLES: usize = 512;
 
 #[derive(Debug)]
@@ -22,7 +21,7 @@ pub struct Window {
     bias: u32,
     /// A bit for each cycle in which something executes.
     busy: [u64; CYCLES / 64],
-    distant: BinaryHeap<Reverse<Cycle>>,
+    distant: BTreeMap<Cycle, u32>,
     counts: [u32; CYCLES],
 }
 
@@ -35,7 +34,7 @@ impl Window {
             first: 0,
             bias: u32::from_le_bytes(ports.map(|ports| 128 - ports as u8)),
             busy: [0; CYCLES / 64],
-            distant: BinaryHeap::new(),
+            distant: BTreeMap::new(),
             counts: [0; CYCLES],
         }
     }
@@ -64,12 +63,11 @@ impl Window {
     pub fn book(&mut self, unit: Unit, soonest: Cycle, mut ready: Cycle) -> Cycle {
         self.held += 1;
         loop {
-            if ready - self.first >= CYCLES as Cycle && !self.reaches(soonest, ready) {
-                return ready;
+            if ready - self.first >= CYCLES as Cycle {
+                return self.book_far_ahead(unit, soonest, ready);
             }
             let slot = ready as usize % CYCLES;
-            if (self.counts[slot] + self.bias) >> (8 * unit as u32) & 128 == 0 {
-                self.counts[slot] += 1 << (8 * unit as u32);
+            if take_port(&mut self.counts[slot], self.bias, unit) {
                 self.busy[slot / 64] |= 1 << (slot % 64);
                 return ready;
             }
@@ -82,13 +80,33 @@ impl Window {
         self.first = 0;
     }
 
-    /// Moves the table on. If `cycle` is still beyond it, books that as distant.
     #[cold]
-    fn reaches(&mut self, soonest: Cycle, cycle: Cycle) -> bool {
+    fn book_far_ahead(&mut self, unit: Unit, soonest: Cycle, mut ready: Cycle) -> Cycle {
         self.release_before(soonest);
-        let reaches = cycle - self.first < CYCLES as Cycle;
-        self.distant.extend((!reaches).then_some(Reverse(cycle)));
-        reaches
+        if ready - self.first < CYCLES as Cycle {
+            self.held -= 1;
+            return self.book(unit, soonest, ready);
+        }
+        while !take_port(self.distant.entry(ready).or_default(), self.bias, unit) {
+            ready += 1;
+        }
+        ready
+    }
+
+    /// Moves the distant bookings that the table now reaches into it.
+    #[cold]
+    fn bring_near(&mut self) {
+        let table_end = self.first.saturating_add(CYCLES as Cycle);
+        while let Some(first) = self.distant.first_entry().filter(|first| *first.key() < table_end)
+        {
+            let (cycle, counts) = first.remove_entry();
+            if cycle < self.first {
+                self.held -= total(counts);
+            } else {
+                self.counts[cycle as usize % CYCLES] = counts;
+                self.busy[cycle as usize % CYCLES / 64] |= 1 << (cycle % 64);
+            }
+        }
     }
 
     #[inline(always)]
@@ -104,26 +122,32 @@ impl Window {
             cycle += span;
         }
         self.first = end;
-        while self.distant.peek().is_some_and(|&Reverse(cycle)| cycle <= end) {
-            self.distant.pop();
-            self.held -= 1;
+        if !self.distant.is_empty() {
+            self.bring_near();
         }
     }
 
     /// The first cycle from `cycle` on in which something executes. Something does.
     #[inline(always)]
     fn next_busy(&self, mut cycle: Cycle) -> Cycle {
-        let distant = self.distant.peek().map_or(Cycle::MAX, |&Reverse(cycle)| cycle);
         while cycle < self.first + CYCLES as Cycle {
             let ahead = self.busy[cycle as usize % CYCLES / 64] >> (cycle % 64);
             let found = cycle + Cycle::from(ahead.trailing_zeros());
             if ahead != 0 && found < self.first + CYCLES as Cycle {
-                return found.min(distant);
+                return found;
             }
             cycle += 64 - cycle % 64;
         }
-        distant
+        *self.distant.keys().next().expect("the window is full")
     }
+}
+
+/// Adds one to the unit's count, unless all its ports are taken.
+#[inline(always)]
+fn take_port(counts: &mut u32, bias: u32, unit: Unit) -> bool {
+    let is_free = (*counts + bias) >> (8 * unit as u32) & 128 == 0;
+    *counts += u32::from(is_free) << (8 * unit as u32);
+    is_free
 }
 
 /// The sum of four bytes.
@@ -143,23 +167,22 @@ mod tests {
         let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(4);
         for capacity in [1, 5, 36] {
             let mut window = Window::new(capacity, [2, 1, 1, 1]);
-            let (mut booked, mut soonest): (Vec<(Cycle, bool)>, Cycle) = (Vec::new(), 0);
-            for _ in 0..20_000 {
-                soonest += [0, 0, 1, 1, 3, 700][rng.random_range(0..6)];
-                let waiting = |at: Cycle| booked.iter().filter(|&&(cycle, _)| cycle > at).count();
+            let (mut booked, mut soonest): (Vec<Cycle>, Cycle) = (Vec::new(), 0);
+            for _ in 0..5000 {
+                soonest += [0, 0, 0, 0, 1, 1, 3, 700][rng.random_range(0..8)];
+                let waiting = |at: Cycle| booked.iter().filter(|&&cycle| cycle > at).count();
                 let expected = (soonest..).find(|&at| waiting(at) < capacity).unwrap();
                 if window.may_be_full() {
                     soonest = window.has_room_at(soonest);
                 }
                 assert_eq!(soonest, expected);
 
-                let ready = soonest + [0, 0, 1, 9, 200, 600][rng.random_range(0..6)];
-                let is_near = |at: Cycle| at - soonest < CYCLES as Cycle;
-                let using_port = |at: Cycle| booked.iter().filter(|&&it| it == (at, true)).count();
-                let expected = (ready..).find(|&at| !is_near(at) || using_port(at) < 2).unwrap();
+                let ready = soonest + [0, 1, 9, 511, 600, 600][rng.random_range(0..6)];
+                let using_port = |at: Cycle| booked.iter().filter(|&&cycle| cycle == at).count();
+                let expected = (ready..).find(|&at| using_port(at) < 2).unwrap();
                 assert_eq!(window.book(Unit::Arithmetic, soonest, ready), expected);
-                booked.push((expected, is_near(expected)));
-                booked.retain(|&(cycle, _)| cycle >= soonest);
+                booked.push(expected);
+                booked.retain(|&cycle| cycle >= soonest);
             }
         }
     }

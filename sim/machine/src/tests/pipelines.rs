@@ -59,6 +59,17 @@ fn independent_arithmetic_is_bound_by_width_and_ports() {
 }
 
 #[test]
+fn ports_bind_however_large_the_window() {
+    let large = [
+        OUT_OF_ORDER,
+        "out_of_order.window=2048",
+        "out_of_order.reorder_buffer=2048",
+        "out_of_order.arithmetic_ports=1",
+    ];
+    assert!(repeat(&large, 5000, async |main, _| execute(main, Alu, 1, 0)).cycles > 5000);
+}
+
+#[test]
 fn a_chain_pays_each_latency() {
     for model in [SCOREBOARD, OUT_OF_ORDER] {
         for (class, latency) in [

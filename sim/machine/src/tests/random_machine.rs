@@ -96,7 +96,7 @@ fn add_variants(config: &mut Config, rng: &mut ChaCha8Rng) {
     if rng.random_bool(0.25) {
         config.dispatch.placement = PlacementPolicy::Balanced;
         config.balancer.period = pick(rng, &[1, 500, 5000]);
-        config.balancer.buckets_per_tile = pick(rng, &[1, 16]);
+        config.balancer.buckets_per_tile = pick(rng, &[3, 16]);
     }
     if rng.random_bool(0.2) {
         config.speculation.aborts = AbortPolicy::AllLater;

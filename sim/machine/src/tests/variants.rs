@@ -92,6 +92,26 @@ fn limited_bandwidth_bounds_a_stream_of_misses() {
 }
 
 #[test]
+fn a_long_queue_at_the_memory_controller_is_not_taken_for_a_deadlock() {
+    let changes =
+        ["core.model=out-of-order", "memory.cycles_per_line=30000", "speculation.gvt_period=5000"];
+    let stats = run(
+        &machine(16, &changes),
+        &mut Script::tasks(async |main| {
+            for timestamp in 0..1100 {
+                main.spawn(at(timestamp), async |task| {
+                    for line in 0..if task.timestamp < 16 { 32 } else { 0 } {
+                        task.load(A + 64 * (32 * task.timestamp + line)).await;
+                    }
+                })
+                .await;
+            }
+        }),
+    );
+    assert!(stats.queues.spillers > 0 && stats.cycles > 16 * 32 * 30_000);
+}
+
+#[test]
 fn a_task_that_cannot_speculate_waits_and_never_aborts() {
     let mut script = Script::tasks(async |main| {
         main.spawn(at(0), async |writer| {

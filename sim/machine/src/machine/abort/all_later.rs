@@ -2,6 +2,7 @@
 //! Only one that lost no conflict, and wrote nothing, goes alone.
 
 use super::Victim;
+use crate::ids::EntryId;
 use crate::machine::Machine;
 use crate::machine::entry::Fate;
 use crate::observer::Observer;
@@ -9,15 +10,19 @@ use crate::stats::AbortCause;
 use crate::workload::{AccessKind, Workload};
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
-    pub(super) fn condemn_all_later(&mut self, victim: Victim) {
-        let Victim { entry, start, lost_conflict, depends_on, .. } = victim;
+    /// `swept` is the earliest victim that has taken the later tasks so far.
+    pub(super) fn condemn_all_later(&mut self, victim: Victim, swept: &mut Option<EntryId>) {
+        let Victim { entry, start, lost_conflict, .. } = victim;
         let wrote = !self.caches.signatures.keys(entry, AccessKind::Store).is_empty();
-        // One that was taken along is later than the one that took it, which took the rest too.
-        if depends_on.is_some() || !(lost_conflict || wrote) {
+        let is_left = |machine: &Self, other: EntryId| {
+            swept.is_none_or(|swept| machine.entries[other].time <= machine.entries[swept].time)
+        };
+        if !(is_left(self, entry) && (lost_conflict || wrote)) {
             return;
         }
         for tile in self.geometry.tiles() {
-            for position in (0..self.tiles[tile].commit_queue.len()).rev() {
+            let left = self.tiles[tile].commit_queue.partition_point(|&other| is_left(self, other));
+            for position in (0..left).rev() {
                 let later = self.tiles[tile].commit_queue[position];
                 if self.entries[later].time <= self.entries[entry].time {
                     break;
@@ -27,5 +32,6 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 self.condemn(taken, AbortCause::Cascade, Fate::Requeue);
             }
         }
+        *swept = Some(entry);
     }
 }

@@ -180,14 +180,14 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     /// Undoes the condemned tasks and their dependants. Returns when the check that found them ends.
     pub(super) fn roll_back(&mut self, memory: &mut dyn Memory) -> Cycle {
-        let mut next = 0;
+        let (mut next, mut swept) = (0, None);
         while let Some(&victim) = self.victims.get(next) {
             self.note(|machine| {
                 Detail::Blaming(Culprit::Rollback(machine.serial_in(victim.entry)))
             });
             match self.config.speculation.aborts {
                 AbortPolicy::Selective => self.condemn_dependants(victim),
-                AbortPolicy::AllLater => self.condemn_all_later(victim),
+                AbortPolicy::AllLater => self.condemn_all_later(victim, &mut swept),
             }
             next += 1;
         }
