@@ -172,6 +172,14 @@ impl Judge<'_> {
             })
         };
         let loops = of.children.iter().filter(|&&child| is_long(child));
+        // Several weighty loops that may each be skipped add up.
+        let is_weighty = |&&child: &&usize| {
+            verdicts[child].iteration_cost >= self.options.limit(Limit::ChainWork)
+        };
+        let chance = |&child: &usize| suspect.likelihood.at(cfg.loops[child].header);
+        if loops.clone().filter(is_weighty).map(chance).sum::<f32>() >= USUAL {
+            return true;
+        }
         let mut sites = calls.map(Value::parent).chain(loops.map(|&child| cfg.loops[child].header));
         sites.any(|block| suspect.likelihood.at(block) >= USUAL)
     }

@@ -45,9 +45,8 @@ fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
     let for_lines = streams.iter().filter(|stream| stream.is_store).filter_map(|stream| {
         let bytes = stream.stride.unsigned_abs();
         let size = LINE_BYTES >> bytes.trailing_zeros().min(LINE_BYTES.ilog2());
-        let is_affordable = job.plan.advice.needs_whole_lines
-            || job.plan.is_flat
-            || size.saturating_mul(cost) <= LONGEST_LEAF;
+        let is_affordable =
+            job.plan.advice.needs_whole_lines || size.saturating_mul(cost) <= LONGEST_LEAF;
         (size * bytes <= 64 * LINE_BYTES && is_affordable).then_some(size)
     });
     // If it costs little, fill the whole of what a hint covers.
