@@ -146,7 +146,10 @@ impl Window {
 #[inline(always)]
 fn take_port(counts: &mut u32, bias: u32, unit: Unit) -> bool {
     let is_free = (*counts + bias) >> (8 * unit as u32) & 128 == 0;
-    *counts += u32::from(is_free) << (8 * unit as u32);
+    // Adding `is_free` as a number instead is miscompiled by optimised builds of rustc 1.95.
+    if is_free {
+        *counts += 1 << (8 * unit as u32);
+    }
     is_free
 }
 
