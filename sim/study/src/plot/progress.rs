@@ -40,10 +40,15 @@ pub fn draw(title: &str, x_title: &str, panels: &[Panel], names: &[String]) -> C
     }
     canvas.text(x_title, (canvas.width / 2.0, canvas.height + LINE_HEIGHT / 2.0), Align::Centre);
     canvas.height += LINE_HEIGHT + GAP;
-    let entries = names.iter().enumerate().map(|(index, name)| (name.clone(), Pen::Series(index)));
+    let entries = names.iter().enumerate().map(|(index, name)| (name.clone(), pen(index)));
     legend(&mut canvas, &Vec::from_iter(entries));
     canvas.height += GAP;
     canvas
+}
+
+/// The colours of series repeat after six.
+fn pen(series: usize) -> Pen {
+    if series == 6 { Pen::Mean } else { Pen::Series(series) }
 }
 
 fn draw_panel(canvas: &mut Canvas, panel: &Panel, bounds: (f64, f64), rise: (f64, f64)) {
@@ -51,7 +56,15 @@ fn draw_panel(canvas: &mut Canvas, panel: &Panel, bounds: (f64, f64), rise: (f64
     let lowest = points().map(|point| point.1).fold(1.0, f64::min);
     let highest = points().map(|point| point.1).fold(lowest + LEAST_SPAN, f64::max);
     let y = Scale::between(lowest, highest, 6);
-    let x = Scale::linear(points().map(|point| point.0).fold(4.0, f64::max), 5);
+    let ends = panel.series.iter().filter_map(|series| Some(series.last()?.0));
+    let (shortest, longest) = (ends.clone().fold(f64::MAX, f64::min), ends.fold(4.0, f64::max));
+    // One long search would squeeze the others together.
+    let x = match longest > 8.0 * shortest {
+        true => {
+            Scale::logarithmic(points().map(|point| point.0).fold(shortest, f64::min), longest, 9)
+        }
+        false => Scale::linear(longest, 5),
+    };
     let run = (bounds.0 + y.label_width() + 2.0 * GAP, bounds.1 - 2.0 * GAP);
     let title = shorten(&panel.title, run.1 - run.0);
     canvas.text(&title, ((run.0 + run.1) / 2.0, rise.1 - LINE_HEIGHT / 2.0 - GAP), Align::Centre);
@@ -68,7 +81,7 @@ fn draw_panel(canvas: &mut Canvas, panel: &Panel, bounds: (f64, f64), rise: (f64
     x.label_below(canvas, run, (bounds.0, bounds.1 - 1.0), rise.0 + GAP);
 
     let place = |point: &(f64, f64)| -> Point { (x.place(point.0, run), y.place(point.1, rise)) };
-    for (pen, series) in (0..).map(Pen::Series).zip(&panel.series) {
+    for (pen, series) in (0..).map(pen).zip(&panel.series) {
         let steps = series.chunk_by(|left, right| left.1 == right.1).map(|level| &level[0]);
         let corners: Vec<Point> = steps.chain(series.last()).map(place).collect();
         for pair in corners.windows(2) {
@@ -77,7 +90,7 @@ fn draw_panel(canvas: &mut Canvas, panel: &Panel, bounds: (f64, f64), rise: (f64
             pen.stroke(canvas, (to.0, from.1), to);
         }
     }
-    for (pen, series) in (0..).map(Pen::Series).zip(&panel.series) {
+    for (pen, series) in (0..).map(pen).zip(&panel.series) {
         series.last().into_iter().for_each(|end| pen.mark(canvas, place(end)));
     }
 }

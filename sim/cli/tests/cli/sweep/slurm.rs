@@ -91,3 +91,14 @@ fn a_resumed_sweep_waits_for_its_queued_jobs() {
     assert_eq!(second.wait().unwrap().code(), Some(1));
     assert_eq!(folder.column("status"), ["ok", "ok", "killed"]);
 }
+
+#[test]
+#[ignore = "needs Slurm: .ci/run slurm"]
+fn a_cluster_tunes_as_one_host_does() {
+    let folder = in_test_cluster(Folder::with_sweep(GRAPH_WORKLOAD));
+    folder.write("space.toml", "[[option]]\nkey = 'speculation.gvt_period'\nvalues = [20, 900]");
+    let tune = "tune sweep.toml --cores 4 --space space.toml -o";
+    folder.expect(&format!("{tune} far --slurm"), 0, "an array of 2");
+    folder.expect(&format!("{tune} near"), 0, "Wrote");
+    assert_eq!(folder.text("far/best.json"), folder.text("near/best.json"));
+}

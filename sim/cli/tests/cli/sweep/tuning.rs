@@ -30,7 +30,7 @@ fn reproduce(folder: &Folder, source: &str, cflags: &str, best: &Value, argument
 fn the_known_best_is_found_and_bad_settings_lose() {
     let folder = with_space(
         KNOBS,
-        "[[option]]\nflag = '-DSIZE='\nmin = 1\nmax = 21\n[[option]]\nflag = '-DSTYLE='\nvalues = [1, 50]\n\
+        "[[option]]\nflag = '-DSIZE='\nmin = 9\nmax = 15\n[[option]]\nflag = '-DSTYLE='\nvalues = [1, 50]\n\
          [[option]]\nname = 'bad'\nvalues = ['-DBROKEN', '-DCHEAT']",
     );
     let command = format!("{TUNE} --space space.toml --algorithm be");

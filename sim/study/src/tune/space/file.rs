@@ -123,7 +123,10 @@ impl Entry {
             bail!("it lists `{label}` twice");
         }
         let name = name.or(key).or(flag.map(|flag| flag.trim_matches(['-', '=']).to_owned()));
-        let name = name.context("a choice among flags needs a `name`")?;
+        let name = name.filter(|name| !name.is_empty());
+        let name = name.context(
+            "it needs a `name`, if it is a choice among flags, or else a `flag` or `key`",
+        )?;
         Ok(TuningOption { numbers, ..TuningOption::new(name, levels) })
     }
 }
