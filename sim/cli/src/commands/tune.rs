@@ -180,7 +180,6 @@ fn tuner<'a>(
             seed: options.seed,
         },
         cutoff: *cutoff,
-        may_choose_serial: options.space.is_none(),
         model: options.model.as_deref().map_or_else(Model::shipped, Model::read)?,
         output: options.output.clone(),
         tell,

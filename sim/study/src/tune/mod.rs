@@ -86,8 +86,6 @@ pub struct Tuner<'a> {
     pub rules: Rules,
     /// A training run is stopped after this many times the untuned cycles.
     pub cutoff: f64,
-    /// Whether to recommend `-fno-t4` if no setting beats it.
-    pub may_choose_serial: bool,
     pub model: Model,
     /// It exists by the time that tuning starts.
     pub output: PathBuf,
@@ -243,7 +241,6 @@ impl<'a> Tuner<'a> {
             flag: None,
         };
         if let Some(serial) = subject.training.serial.as_ref().map(|record| record.stats.cycles)
-            && self.may_choose_serial
             && subject.can_be_serial()
             && serial < trial.training_cycles
         {

@@ -188,9 +188,11 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// Whether `-fno-t4` would make the workload its own serial baseline.
+    /// Whether `-fno-t4` is in the spirit of the space, and would make the workload its own baseline.
     pub fn can_be_serial(&self) -> bool {
-        self.workload.baseline.is_none() && self.training.serial.is_some()
+        self.space.is_of_compiler()
+            && self.workload.baseline.is_none()
+            && self.training.serial.is_some()
     }
 }
 

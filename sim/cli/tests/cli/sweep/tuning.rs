@@ -99,6 +99,19 @@ fn the_compilers_options_are_tuned_within_a_budget_and_reproduce() {
 }
 
 #[test]
+fn a_profile_is_made_and_serves_from_any_folder() {
+    let workload = "[[workload]]\nname = 'a/b'\nsource = 'astray.c'\ncflags = ['-O2']";
+    let folder = with_space(workload, "compiler = ['profile']");
+    folder.write("astray.c", include_str!("../programs/astray.c"));
+    folder.expect(&format!("{TUNE} --space space.toml"), 0, "Wrote");
+    let best = &folder.json("out/best.json")[0];
+    assert!(best["flags"][0].as_str().unwrap().starts_with("-fprofile-use=/"), "{best}");
+    assert!(best["best_cycles"].as_u64() < best["baseline_cycles"].as_u64());
+    std::fs::remove_dir_all(folder.path("out/store")).unwrap();
+    assert_eq!(reproduce(&folder, "astray.c", "-O2", best, ""), best["best_cycles"]);
+}
+
+#[test]
 fn a_machine_is_tuned_for_a_trace_and_predicted_for_another() {
     let workloads =
         ["a", "b", "c"].map(|name| GRAPH_WORKLOAD.replace("graph", name).replace("wide", "loads"));

@@ -19,8 +19,8 @@ use distance::Distance;
 use features::Features;
 
 const SHIPPED: &str = include_str!("../../../../../results/tuning/model.json");
-/// How many programs have a say in each option.
-const VOTERS: usize = 5;
+/// A level that is expected to gain less than this is not worth its risk.
+const LEAST_GAIN: f64 = 0.01;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -65,22 +65,23 @@ impl Model {
         self.neighbours(features).first().map(|program| program.best.clone()).unwrap_or_default()
     }
 
-    /// Gives each option the level that has done most for the nearest few programs, if it is in
-    /// the best setting of any and has helped them on the whole.
+    /// Gives each option the level that has done most for the model's programs, the nearer the
+    /// weightier, if it is in the best setting of any and has helped them on the whole.
     pub fn per_option(&self, features: &Features) -> Changes {
-        let mut voters = self.neighbours(features);
-        voters.truncate(VOTERS);
+        let voters = self.neighbours(features);
+        let all_weight: f64 = (1..=voters.len()).map(|rank| 1.0 / rank as f64).sum();
         let effect = |(option, level): (&String, &String)| {
             let key = format!("{option}={level}");
             let weighted = voters.iter().zip(1..).map(|(voter, rank)| {
                 (voter.rips.get(&key).unwrap_or(&0.0) / 100.0).ln_1p() / f64::from(rank)
             });
-            (weighted.sum::<f64>(), option.clone(), level.clone())
+            (weighted.sum::<f64>() / all_weight, option.clone(), level.clone())
         };
         let effects = voters.iter().flat_map(|voter| &voter.best).map(effect);
         // The strongest level of an option comes last, and so stays.
-        let helpful =
-            effects.filter(|it| it.0 < 0.0).sorted_by(|left, right| right.0.total_cmp(&left.0));
+        let helpful = effects
+            .filter(|it| it.0 < -LEAST_GAIN)
+            .sorted_by(|left, right| right.0.total_cmp(&left.0));
         let mut changes = Changes::new();
         changes.extend(helpful.map(|(_, option, level)| (option, level)));
         changes

@@ -10,7 +10,7 @@ pub fn search(search: &mut Search) -> Step {
         search.options().into_iter().partition(|option| search.matters(*option, &setting));
     for options in [first, second] {
         for change in search.improvements(&setting, &options)? {
-            setting[change.option] = change.level;
+            setting = search.moved(&setting, change.option, change.level);
         }
         search.cost(&setting)?;
     }

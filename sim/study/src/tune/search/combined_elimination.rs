@@ -12,7 +12,7 @@ pub fn search(search: &mut Search) -> Step {
         }
         for change in promising {
             if !search.try_moves(&setting, &[(change.option, change.level)])?.is_empty() {
-                setting[change.option] = change.level;
+                setting = search.moved(&setting, change.option, change.level);
                 remaining.retain(|option| *option != change.option);
             }
         }

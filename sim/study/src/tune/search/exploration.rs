@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::{Search, Setting, Step, refinement, with};
+use super::{Search, Setting, Step, refinement};
 
 /// How many settings are kept from one round to the next.
 const KEPT: usize = 12;
@@ -12,8 +12,7 @@ pub fn search(search: &mut Search) -> Step {
     let mut settings = Vec::new();
     for (option, dimension) in search.dimensions.iter().enumerate() {
         let base = search.baseline();
-        let base = dimension.needs.map_or(base.clone(), |switch| with(&base, switch, 1));
-        settings.extend(dimension.probes.iter().map(|level| with(&base, option, *level)));
+        settings.extend(dimension.probes.iter().map(|level| search.moved(&base, option, *level)));
     }
     search.costs(&settings)?;
     loop {

@@ -153,26 +153,35 @@ impl<'a, 'b> Search<'a, 'b> {
     /// Probes `options` one at a time from `base`. Gives the best change of each, if it is an
     /// improvement, with the greatest first.
     fn improvements(&mut self, base: &Setting, options: &[usize]) -> Step<Vec<Change>> {
-        let live = options.iter().copied().filter(|option| self.matters(*option, base));
-        let probes =
-            |option: usize| self.dimensions[option].probes.iter().map(move |it| (option, *it));
-        let moves: Vec<(usize, usize)> = live.flat_map(probes).collect();
-        let changes = self.try_moves(base, &moves)?;
-        Ok(changes.into_iter().unique_by(|change| change.option).collect())
+        let (live, dormant): (Vec<usize>, _) =
+            options.iter().partition(|it| self.matters(**it, base));
+        // A switch that is no help alone may help with one of the options that need it.
+        for options in [live, dormant] {
+            let probes =
+                |option: usize| self.dimensions[option].probes.iter().map(move |it| (option, *it));
+            let moves: Vec<(usize, usize)> = options.into_iter().flat_map(probes).collect();
+            let changes = self.try_moves(base, &moves)?;
+            if !changes.is_empty() {
+                return Ok(changes.into_iter().unique_by(|change| change.option).collect());
+            }
+        }
+        Ok(Vec::new())
     }
 
     /// Those of the moves, each an option and a level, that improve on `base`, the greatest first.
     fn try_moves(&mut self, base: &Setting, moves: &[(usize, usize)]) -> Step<Vec<Change>> {
         let before = self.cost(base)?;
         let variants: Vec<Setting> =
-            moves.iter().map(|&(option, level)| with(base, option, level)).collect();
+            moves.iter().map(|&(option, level)| self.moved(base, option, level)).collect();
         // What a budget allowed before it ran out is worth recording.
         let outcome = self.costs(&variants);
         let mut changes = Vec::new();
         for (&(option, level), variant) in moves.iter().zip(&variants) {
             if let Some(after) = self.history.get(variant) {
                 let rip = (after - before) / before * 100.0;
-                self.rips.entry((option, level)).or_insert(rip);
+                if self.matters(option, base) {
+                    self.rips.entry((option, level)).or_insert(rip);
+                }
                 changes.push(Change { option, level, rip });
             }
         }
@@ -180,10 +189,12 @@ impl<'a, 'b> Search<'a, 'b> {
         changes.sort_by(|left, right| left.rip.total_cmp(&right.rip));
         outcome.and(Ok(changes))
     }
-}
 
-fn with(base: &Setting, option: usize, level: usize) -> Setting {
-    let mut setting = base.clone();
-    setting[option] = level;
-    setting
+    /// With the switch that the option needs, too.
+    fn moved(&self, base: &Setting, option: usize, level: usize) -> Setting {
+        let mut setting = base.clone();
+        setting[option] = level;
+        self.dimensions[option].needs.into_iter().for_each(|switch| setting[switch] = 1);
+        setting
+    }
 }

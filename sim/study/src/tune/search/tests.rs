@@ -110,8 +110,11 @@ fn an_option_is_tried_only_with_the_switch_that_it_needs() {
     let mut space = choices(&[2, 2]);
     space[1].needs = Some(0);
     for algorithm in ALL {
-        let cost = |setting: &Setting| [9.0, f64::NAN, 6.0, 5.0][2 * setting[0] + setting[1]];
-        assert_eq!(tune(algorithm, &space, RULES, cost), (vec![1, 1], 3));
+        // The switch alone helps, or it hurts.
+        for alone in [6.0, 10.0] {
+            let cost = |setting: &Setting| [9.0, f64::NAN, alone, 5.0][2 * setting[0] + setting[1]];
+            assert_eq!(tune(algorithm, &space, RULES, cost), (vec![1, 1], 3));
+        }
     }
 }
 

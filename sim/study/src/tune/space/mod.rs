@@ -120,6 +120,12 @@ impl Space {
         self.options.iter().position(|option| option.levels[0].effect == Effect::UseProfile)
     }
 
+    /// Whether it has only t4cc's own options.
+    pub fn is_of_compiler(&self) -> bool {
+        let mut effects = self.options.iter().map(|option| &option.levels[0].effect);
+        effects.all(|effect| matches!(effect, Effect::LinkFlags(_) | Effect::UseProfile))
+    }
+
     pub fn changes_machine(&self) -> bool {
         self.options.iter().any(|option| matches!(option.levels[0].effect, Effect::Machine(..)))
     }
