@@ -100,15 +100,20 @@ fn the_compilers_options_are_tuned_within_a_budget_and_reproduce() {
 
 #[test]
 fn a_profile_is_made_and_serves_from_any_folder() {
-    let workload = "[[workload]]\nname = 'a/b'\nsource = 'astray.c'\ncflags = ['-O2']";
-    let folder = with_space(workload, "compiler = ['profile']");
-    folder.write("astray.c", include_str!("../programs/astray.c"));
-    folder.expect(&format!("{TUNE} --space space.toml"), 0, "Wrote");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/../../workloads/sequential/align/align.c");
+    let workload = format!(
+        "[[workload]]\nname = 'a/b'\nsource = '{source}'\ncflags = ['-O2']\nargs = [150, 24]"
+    );
+    let folder = with_space(&workload, "compiler = ['profile']");
+    folder.expect("tune sweep.toml -o out --cores 16 --space space.toml", 0, "Wrote");
     let best = &folder.json("out/best.json")[0];
     assert!(best["flags"][0].as_str().unwrap().starts_with("-fprofile-use=/"), "{best}");
     assert!(best["best_cycles"].as_u64() < best["baseline_cycles"].as_u64());
     std::fs::remove_dir_all(folder.path("out/store")).unwrap();
-    assert_eq!(reproduce(&folder, "astray.c", "-O2", best, ""), best["best_cycles"]);
+    let elsewhere = Folder::new();
+    let flag = best["flags"][0].as_str().unwrap();
+    elsewhere.compile(t4cc::Language::C, &format!("-O2 {flag} -o tuned {source}"));
+    assert_eq!(elsewhere.stats("--cores 16 tuned -- 150 24")["cycles"], best["best_cycles"]);
 }
 
 #[test]
