@@ -140,7 +140,8 @@ pub fn occasional_changes(phi: Value, of: &Loop) -> Option<Vec<Value>> {
     }
     let is_change = |it: &Value| !it.is_phi() && !it.is(LLVMSelect) && !is_extreme(*it);
     // Values that trade places, as two buffers do, change all the time.
-    let is_traded = sources.iter().any(|&it| it != phi && it.is_phi() && it.parent() == of.header);
+    let is_other = |&it: &Value| it != phi && it.is_phi() && it.parent() == of.header;
+    let is_traded = sources.iter().any(|it| is_other(it) && Induction::of(*it, of).is_none());
     let may_stay = phi.ty().register_bits().is_some() && sources.contains(&phi) && !is_traded;
     may_stay.then(|| sources.into_iter().filter(is_change).collect())
 }
