@@ -28,7 +28,8 @@ static inline double bench_seconds(void) {
 __attribute__((weak)) double bench_region_start;
 
 static inline void swarm_roi_begin(void) {
-    if (getenv("BENCH_STOP_AT_BEGIN")) _Exit(0);
+    if (getenv("BENCH_STOP_AT_BEGIN"))
+        _Exit(0);
     bench_region_start = bench_seconds();
 }
 
