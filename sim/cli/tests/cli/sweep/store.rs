@@ -26,7 +26,7 @@ fn builds_follow_the_contents_of_sources_headers_and_flags() {
     // A new build that comes out the same needs no new run.
     let run = folder.expect(&format!("{SWEEP} --axis cflags=-O1,-DUNUSED --dry-run"), 0, "Runs: 2");
     assert_eq!(run.output, "stored  a, cores=1, cflags=-O1\nto run  a, cores=1, cflags=-DUNUSED\n");
-    folder.write("answer.c", folder.text("answer.c") + "/* A comment. */\n");
+    folder.write("steps.h", folder.text("steps.h") + "/* A comment. */\n");
     assert!(folder.expect(SWEEP, 0, "Builds: 2 to do").error.contains("Simulations: 0 to do"));
 }
 
