@@ -158,7 +158,6 @@ pub const SWITCHES: &[Switch] = {
         clang("llvm-unswitch", true, Before, ["", "-mllvm=-unswitch-threshold=0"]),
         clang("llvm-promote", true, Before, ["", "-mllvm=-disable-licm-promotion"]),
         clang("llvm-idioms", true, Before, ["", "-mllvm=-disable-loop-idiom-all"]),
-        clang("llvm-pre", true, Before, ["", "-mllvm=-enable-pre=0"]),
         // Forwarding a load from one iteration to the next chains the iterations together.
         clang("llvm-load-pre", false, Before, ["", "-mllvm=-enable-load-pre=0"]),
         clang("llvm-hoist", false, Before, ["-mllvm=-enable-gvn-hoist", ""]),
