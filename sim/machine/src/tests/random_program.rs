@@ -196,8 +196,8 @@ async fn replace_block(thread: &Thread, dice: &mut Dice) {
     if thread.load(new + 8).await != 0 {
         misbehave(thread, dice).await;
     }
-    let count = if old == 0 { 0 } else { thread.load(old + 8).await };
-    thread.store(new + 8, count + 1).await;
+    let count = if old == 0 { 0 } else { thread.load(old.wrapping_add(8)).await };
+    thread.store(new + 8, count.wrapping_add(1)).await;
     thread.store(slot, new).await;
     thread.free(old).await;
 }
