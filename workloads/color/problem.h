@@ -5,8 +5,7 @@
 #include <cinttypes>
 #include <map>
 
-#include "../common/load.h"
-#include "../common/region.h"
+#include "../common/greedy.h"
 
 // Colours count from 1.
 using Color = uint32_t;
@@ -18,13 +17,8 @@ constexpr const char* color_usage =
                   task each inside its domain (fine)
 )";
 
-struct ColorProblem {
-    CommandLine line;
-    GraphOptions options{line, {"fine", "coarse", "nested"}};
-    Graph graph = load_simple_graph(options);
-    std::vector<Node> order = order_of_nodes(options, graph);
-
-    ColorProblem(int argc, char** argv) : line(argc, argv, graph_usage(color_usage)) {
+struct ColorProblem : GreedyProblem {
+    ColorProblem(int argc, char** argv) : GreedyProblem(argc, argv, color_usage) {
         std::map<uint32_t, std::vector<Node>, std::greater<>> by_degree;
         for (Node node : order)
             by_degree[graph.degree(node)].push_back(node);

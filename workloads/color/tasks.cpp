@@ -97,11 +97,8 @@ int main(int argc, char** argv) {
     ColorProblem problem(argc, argv);
     targets = problem.graph.targets();
     order = problem.order.data();
-    std::string_view form = problem.options.tasks;
     time_kernel(
         problem.options.repeat, [&] { reset(problem.graph); },
-        form == "fine"     ? paint_all<gather<false>>
-        : form == "nested" ? paint_all<gather<true>>
-                           : paint_all<paint>);
+        problem.chosen(paint_all<gather<false>>, paint_all<paint>, paint_all<gather<true>>));
     problem.report([](Node node) { return vertices[node].color; });
 }

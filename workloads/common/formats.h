@@ -8,7 +8,16 @@ inline Node read_node(Scanner& in, const EdgeList& list) {
     return in.number("a node", 1, list.nodes) - 1;
 }
 
-inline Node read_node_count(Scanner& in) { return in.number("a node count", 1, max_graph_size); }
+// Every node takes memory, even one with no edges, so a short file may not claim billions.
+inline Node read_node_count(Scanner& in) {
+    constexpr uint64_t spare_nodes = 1 << 22;
+    uint64_t nodes = in.number("a node count", 1, max_graph_size);
+    if (uint64_t most = in.bytes_left() + spare_nodes; nodes > most)
+        in.error("the header promises " + std::to_string(nodes) +
+                 " nodes, but a file this short may have at most " + std::to_string(most) +
+                 "; is it cut off?");
+    return nodes;
+}
 
 inline size_t read_edge_count(Scanner& in, EdgeList& list) {
     constexpr size_t shortest_line = sizeof "1 2";
@@ -191,7 +200,7 @@ inline void number_nodes(const std::vector<uint64_t>& ends, EdgeList& list) {
 // Lines `FROM TO` or `FROM TO WEIGHT`, all alike, with any ids.
 inline EdgeList read_edge_list(Scanner in, bool weighted) {
     EdgeList list;
-    while (!in.at_end() && (in.at_line_end() || in.peek() == '#' || in.peek() == '%')) {
+    while (!in.at_end() && in.holds_no_data('#', '%')) {
         Direction stated = direction_in_comment(lower_case(in.take_line()));
         if (list.direction == Direction::unknown)
             list.direction = stated;

@@ -47,21 +47,3 @@ inline EdgeList load_arcs(const GraphOptions& options, Weights weights) {
     list.source = node_with_id(list, options.source, list.source.value_or(0));
     return list;
 }
-
-// Every edge both ways, once, with no loops or weights.
-inline Graph load_simple_graph(const GraphOptions& options) {
-    EdgeList list = load_edges(options, Weights::all_one);
-    list.direction = Direction::undirected;
-    Graph graph(list);
-    graph.drop_loops_and_repeats();
-    return graph;
-}
-
-// The order in which a greedy algorithm takes the nodes.
-inline std::vector<Node> order_of_nodes(const GraphOptions& options, const Graph& graph) {
-    // Keyed, so that the order is unrelated to a generator's choices.
-    std::vector<Node> order = Random(options.seed).keyed(graph.nodes).permutation(graph.nodes);
-    if (options.in_order)
-        std::iota(order.begin(), order.end(), 0);
-    return order;
-}

@@ -120,7 +120,8 @@ class Scanner {
     // The field's value, or NaN if it is not a number.
     double peek_real() const {
         char* stop = nullptr;
-        double value = at_line_end() ? NAN : std::strtod(at, &stop);
+        // strtod skips white space, and so could run past the line and the file.
+        double value = std::isspace(uint8_t(*at)) ? NAN : std::strtod(at, &stop);
         return stop == at + peek_field().size() ? value : NAN;
     }
 
@@ -130,6 +131,13 @@ class Scanner {
             expected("a whole weight from 0 to 4294967295 (or give --weights to replace them)");
         field();
         return uint32_t(value);
+    }
+
+    // Such a cell is bad data, though it looks like a comment.
+    __attribute__((noinline)) bool at_spreadsheet_error() const {
+        constexpr std::string_view errors[] = {"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
+                                               "#NUM!", "#REF!",   "#VALUE!"};
+        return std::count(std::begin(errors), std::end(errors), peek_field()) > 0;
     }
 
   public:
@@ -176,10 +184,15 @@ class Scanner {
             move_past_separators(at);
     }
 
-    // Moves past blank lines and those that start with `comment` or `other_comment`.
-    // Returns whether a line is left.
+    // Whether the line is blank, or starts with `comment` or `other_comment`.
+    bool holds_no_data(char comment, char other_comment) const {
+        return at_line_end() ||
+               ((*at == comment || *at == other_comment) && !at_spreadsheet_error());
+    }
+
+    // Moves past the lines that hold no data. Returns whether a line is left.
     bool find_data(char comment, char other_comment = '\n') {
-        while (!at_end() && (at_line_end() || *at == comment || *at == other_comment))
+        while (!at_end() && holds_no_data(comment, other_comment))
             take_line();
         return !at_end();
     }

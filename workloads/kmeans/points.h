@@ -55,16 +55,6 @@ inline void refuse_unclear_commas(const Scanner& in) {
                  "fractions with a point");
 }
 
-// Moves past blank lines and comments, but not a spreadsheet's #N/A or #DIV/0!, which is bad data.
-inline bool find_point(Scanner& in) {
-    for (; in.find_data('%') && in.peek() == '#'; in.take_line()) {
-        std::string_view field = in.peek_field();
-        if (field == "#N/A" || field.back() == '!' || field.back() == '?')
-            break;
-    }
-    return !in.at_end();
-}
-
 // Rounds the values to a grid whose step is a power of two, and the same on every axis.
 inline Points on_grid(const std::vector<double>& values, size_t dimensions) {
     std::vector<double> lowest(values.begin(), values.begin() + dimensions);
@@ -86,7 +76,7 @@ inline Points read_points(const std::string& path, std::optional<uint64_t> label
     std::vector<double> values;
     size_t dimensions = 0, count = 0;
     bool counts_lines = true;
-    for (Scanner in(text); find_point(in); in.finish_line(), count++) {
+    for (Scanner in(text); in.find_data('#', '%'); in.finish_line(), count++) {
         refuse_unclear_commas(in);
         for (uint64_t label = 0; label < labels.value_or(0); label++)
             in.field();

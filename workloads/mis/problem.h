@@ -4,8 +4,7 @@
 
 #include <cinttypes>
 
-#include "../common/load.h"
-#include "../common/region.h"
+#include "../common/greedy.h"
 
 enum State : uint8_t { undecided, included, excluded };
 
@@ -15,13 +14,8 @@ constexpr const char* set_usage =
                   a task each inside its domain (fine)
 )";
 
-struct SetProblem {
-    CommandLine line;
-    GraphOptions options{line, {"fine", "coarse", "nested"}};
-    Graph graph = load_simple_graph(options);
-    std::vector<Node> order = order_of_nodes(options, graph);
-
-    SetProblem(int argc, char** argv) : line(argc, argv, graph_usage(set_usage)) {}
+struct SetProblem : GreedyProblem {
+    SetProblem(int argc, char** argv) : GreedyProblem(argc, argv, set_usage) {}
 
     // Checks the answer, which state(node) gives, and prints its summary. Only the greedy set has
     // in it exactly the nodes with no earlier neighbour in it.

@@ -44,11 +44,8 @@ int main(int argc, char** argv) {
     SetProblem problem(argc, argv);
     targets = problem.graph.targets();
     order = problem.order.data();
-    std::string_view form = problem.options.tasks;
     time_kernel(
         problem.options.repeat, [&] { reset_vertices(vertices, problem.graph, {undecided, 0, 0}); },
-        form == "fine"     ? choose<Form::fine>
-        : form == "coarse" ? choose<Form::coarse>
-                           : choose<Form::nested>);
+        problem.chosen(choose<Form::fine>, choose<Form::coarse>, choose<Form::nested>));
     problem.report([](Node node) { return vertices[node].value; });
 }
