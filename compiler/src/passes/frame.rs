@@ -8,8 +8,9 @@ use hashbrown::HashSet;
 use swarmsim_abi::LINE_BYTES;
 
 use super::Program;
+use super::merges::{self, join};
 use crate::analysis::cfg::Cfg;
-use crate::analysis::effects::{is_lifetime_marker, is_ordered, is_pure};
+use crate::analysis::effects::{is_lifetime_marker, is_pure};
 use crate::analysis::lifetime::Lifetime;
 use crate::edit;
 use crate::isa;
@@ -52,24 +53,6 @@ fn latest_place(value: Value, cfg: &Cfg) -> Option<Block> {
         false => vec![user.parent()],
     });
     cfg.last_acyclic_dominator(places)
-}
-
-/// Where to wait for a site that is joined: before the first real work that follows it. To start
-/// that early would only be to abort it, over and over.
-fn join(program: &Program, site: Value) -> Option<Value> {
-    program.target_of(site).filter(|target| target.is_joined)?;
-    let mut at = site.next();
-    while program.target_of(at).is_some_and(|target| target.is_joined) || !is_ordered(at) {
-        if at != at.parent().terminator() {
-            at = at.next();
-            continue;
-        }
-        match at.parent().successors()[..] {
-            [next] if next.predecessors().len() == 1 => at = next.start(),
-            _ => break,
-        }
-    }
-    Some(at)
 }
 
 /// Puts off arithmetic on results, so that it does not hold up the sites that follow it.
@@ -174,6 +157,8 @@ pub fn build(program: &Program, function: Function, sites: &[Value]) -> Vec<Valu
     let joins: Vec<Option<Value>> = sites.iter().map(|&site| join(program, site)).collect();
 
     let cfg = Cfg::new(function);
+    let pairs = sites.windows(2).map(|pair| [pair[0], pair[1]]).zip(&places);
+    let pairs: Vec<_> = pairs.filter(|([a, b], _)| cfg.dominates(a.parent(), b.parent())).collect();
     let waits = sites.iter().zip(&places);
     let waits =
         waits.filter_map(|(&site, &place)| Some((site, place, latest_place(site, &cfg)?.start())));
@@ -190,5 +175,6 @@ pub fn build(program: &Program, function: Function, sites: &[Value]) -> Vec<Valu
             isa::wait_for(builder, builder.load(module.integer(64), place))
         });
     }
+    pairs.into_iter().for_each(|(pair, &place)| merges::take_turns(program, pair, place));
     places
 }

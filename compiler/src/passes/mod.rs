@@ -23,6 +23,7 @@ mod iteration_variables;
 mod lists;
 mod loops;
 mod memory_trees;
+mod merges;
 mod padding;
 mod regions;
 mod remarks;

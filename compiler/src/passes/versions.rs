@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::exceptions::{self, Exceptions, KEPT_SERIAL, SETTING};
 use super::sites::{self, Placement, Target, task_signature};
-use super::{Home, Program, dynamic_stack, frame, iteration_variables};
+use super::{Home, Program, dynamic_stack, frame, iteration_variables, merges};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::effects::is_pure;
 use crate::analysis::judge::judge_loops;
@@ -26,6 +26,9 @@ const IN_DRIVER: &str = "driver";
 
 /// This much work after a call is worth running beside it.
 const LOOKAHEAD: usize = 64;
+
+/// A recursion that is left fewer tasks is in a loop with enough iterations to fill the machine.
+const LEAST_BUDGET: u64 = 8;
 
 /// LLVM would turn one call of a divide-and-conquer function into a loop, and unbalance its tree.
 pub fn keep_recursion(module: Module, keep: bool) {
@@ -95,8 +98,8 @@ fn is_needed_at_once(call: Value, summaries: &Summaries) -> bool {
     false
 }
 
-fn is_left(builder: &Builder, budget: Value) -> Value {
-    builder.compare(Predicate::LLVMIntUGT, budget, builder.word(1))
+fn is_below(builder: &Builder, budget: Value, least: u64) -> Value {
+    builder.compare(Predicate::LLVMIntULT, budget, builder.word(least))
 }
 
 /// Replaces `main`, and returns the copies that are now to be parallelised.
@@ -165,7 +168,7 @@ impl Versions<'_, '_> {
         let (result, in_tasks) = (original.signature().result(), home == Home::Tasks);
         let (old, new) = (original.parameters(), function.parameters());
         let (arguments, extra) = new[in_tasks.into()..].split_at(old.len());
-        let budget = (in_tasks && self.takes_budget(&summary)).then(|| extra[0]);
+        let mut budget = (in_tasks && self.takes_budget(&summary)).then(|| extra[0]);
 
         let is_leaf = in_tasks
             && (summary.worth < Worth::Parallel || summary.fixed.or(summary.framed).is_some());
@@ -192,9 +195,12 @@ impl Versions<'_, '_> {
             if !in_tasks {
                 self.tag_settings(function);
             }
-            if let Some(budget) = budget {
+            if let Some(budget) = &mut budget {
                 edit::insert_before(edit::after_variables(function), |builder| {
-                    let is_spent = builder.is_zero(is_left(builder, budget));
+                    if summary.merges {
+                        *budget = merges::limit(builder, original, arguments, *budget);
+                    }
+                    let is_spent = is_below(builder, *budget, 2);
                     builder
                         .leave_if(is_spent, || serial.push(forward(builder, original, arguments)));
                 });
@@ -313,7 +319,8 @@ impl Versions<'_, '_> {
         });
         // A call within the recursion leaves the test to its callee, so its result is not merged.
         if let Some(budget) = budget.filter(|_| caller.summary.recursion != summary.recursion) {
-            site = edit::duplicate_call_if(call, is_left(&builder, budget));
+            let is_enough = builder.is_zero(is_below(&builder, budget, LEAST_BUDGET));
+            site = edit::duplicate_call_if(call, is_enough);
             self.keep_serial(call, is_guarded);
         }
         if is_guarded || budget.is_some() {

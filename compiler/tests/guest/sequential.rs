@@ -18,8 +18,8 @@ fn strings(value: &Value) -> Vec<&str> {
 fn least_speedup(name: &str) -> f64 {
     match name {
         "lbm" | "libquantum" | "milc" | "heat" => 10.0,
-        "soplex" | "astar" | "mis" | "chase" | "align" | "nonce" => 2.0,
-        _ => 0.0,
+        "soplex" | "astar" | "mis" | "chase" | "align" | "nonce" | "mergesort" => 2.0,
+        _ => 1.0,
     }
 }
 

@@ -332,12 +332,33 @@ CASE(cleanups_and_inline_assembly) {
     return 0;
 }
 
+NOINLINE static void merge_sort(Word* keys, Word* spare, int count) {
+    if (count < 2)
+        return;
+    int half = count / 2, left = 0, right = half;
+    merge_sort(keys, spare, half);
+    merge_sort(keys + half, spare + half, count - half);
+    for (int out = 0; out < count; out++) {
+        bool is_left = right == count || (left < half && keys[left] <= keys[right]);
+        spare[out] = keys[is_left ? left++ : right++];
+    }
+    memcpy(keys, spare, count * sizeof *keys);
+}
+
+CASE(merges_that_share_lines_or_not) {
+    _Alignas(64) Word spare[N];
+    merge_sort(a, spare, n - 32);
+    merge_sort(b + 1, spare + 1, n - 3);
+    return 0;
+}
+
 void calls(void) {
     RUN(results_used_and_ignored);
     RUN(narrow_results_and_arguments);
     RUN(wide_results);
     RUN(recursion_that_is_not_a_tail_call);
     RUN(deep_mutual_recursion);
+    RUN(merges_that_share_lines_or_not);
     RUN(guaranteed_tail_call);
     RUN(pure_calls_to_another_file);
     RUN(structs_by_value);
