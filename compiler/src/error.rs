@@ -26,6 +26,8 @@ pub enum Error {
     File { path: PathBuf, source: io::Error },
     #[error("{} is not a profile from `swarmsim --profile`: {source}", path.display())]
     Profile { path: PathBuf, source: serde_json::Error },
+    #[error("{} is not a profile from `swarmsim --profile`: it is over {megabytes} MB", path.display())]
+    HugeProfile { path: PathBuf, megabytes: u64 },
     #[error("the whole program did not compile:\n{0}")]
     Backend(String),
     #[error("t4cc has a bug; please report it, and use -fno-t4 or T4_SERIAL meanwhile:\n{0}")]

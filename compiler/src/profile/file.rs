@@ -1,10 +1,14 @@
 //! The parts of `swarmsim --profile`'s JSON that t4cc reads. `sim/explain/src/profile.rs` explains them.
 
+use std::fs;
+use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
 
 use crate::Error;
+
+const MOST_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Deserialize)]
 pub struct File {
@@ -83,8 +87,12 @@ pub struct Family {
 
 impl File {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = std::fs::read_to_string(path);
-        let text = text.map_err(|source| Error::File { path: path.into(), source })?;
+        let mut text = String::new();
+        let read = |file: fs::File| file.take(MOST_BYTES + 1).read_to_string(&mut text);
+        let bytes = fs::File::open(path).and_then(read);
+        if bytes.map_err(|source| Error::File { path: path.into(), source })? as u64 > MOST_BYTES {
+            return Err(Error::HugeProfile { path: path.into(), megabytes: MOST_BYTES >> 20 });
+        }
         serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|source| Error::Profile { path: path.into(), source })
     }

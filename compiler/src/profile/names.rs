@@ -3,7 +3,9 @@
 
 use std::path::Path;
 
-use crate::llvm::{Module, Place};
+use indexmap::IndexSet;
+
+use crate::llvm::{Function, Module, Opcode::*, Place, Value};
 
 /// Begins the name of the symbol from which the simulator copies a fingerprint to its profile.
 const SOURCE_SYMBOL: &str = "__t4_source_";
@@ -42,24 +44,46 @@ pub fn spellings(symbol: &str) -> [String; 2] {
     [plain.to_owned(), parsed.and_then(|it| it.demangle().ok()).unwrap_or_default()]
 }
 
-/// A hash of a program's code as it was written, and of where that is in its files.
+/// The instructions that the programmer wrote, less those that only an exception reaches.
+///
+/// Each file has its own copy of an inline function, and the linker takes the first. The copies differ
+/// in which calls clang had found unable to throw, so nothing that follows from that may count.
+fn written_instructions(function: Function) -> impl Iterator<Item = Value> {
+    let (mut reached, mut next) = (IndexSet::from([function.entry()]), 0);
+    while let Some(&block) = reached.get_index(next) {
+        next += 1;
+        let edges = if block.terminator().is(LLVMInvoke) { 1 } else { usize::MAX };
+        reached.extend(block.successors().into_iter().take(edges));
+    }
+    function.instructions().filter(move |at| {
+        let is_jump = at.is(LLVMBr) && at.condition().is_none();
+        reached.contains(&at.parent()) && at.line_and_column().0 != 0 && !is_jump
+    })
+}
+
+/// A hash of a program's code as it was written, and of where that is in its files. It depends on
+/// neither their order nor their folders.
 pub fn fingerprint(module: Module) -> String {
-    let hash_of = |function: crate::llvm::Function| {
+    let hash_of = |function: Function| {
         let mut hasher = blake3::Hasher::new();
-        for instruction in function.instructions() {
-            let (line, column) = instruction.line_and_column();
-            let opcode = instruction.opcode().map_or(0, |opcode| opcode as u32);
-            for number in [opcode, line, column] {
+        let written: Vec<Value> = written_instructions(function).collect();
+        // An implicit constructor or destructor lies wherever its file last declared the class.
+        let is_implicit =
+            written.windows(2).all(|it| it[0].line_and_column() == it[1].line_and_column());
+        for at in written {
+            let (line, column) = if is_implicit { (0, 0) } else { at.line_and_column() };
+            let opcode = if at.is(LLVMInvoke) { Some(LLVMCall) } else { at.opcode() };
+            let relation = if at.is(LLVMICmp) { at.predicate() as u32 } else { 0 };
+            for number in [opcode.map_or(0, |opcode| opcode as u32), relation, line, column] {
                 hasher.update(&number.to_le_bytes());
             }
-            for constant in instruction.operands().into_iter().filter_map(|it| it.as_integer()) {
+            for constant in at.operands().into_iter().filter_map(Value::as_integer) {
                 hasher.update(&constant.to_le_bytes());
             }
         }
-        *hasher.finalize().as_bytes()
+        (hasher.count() > 0).then(|| *hasher.finalize().as_bytes())
     };
-    // The order of the files on the command line does not matter.
-    let mut hashes: Vec<[u8; 32]> = module.definitions().into_iter().map(hash_of).collect();
+    let mut hashes: Vec<[u8; 32]> = module.definitions().into_iter().filter_map(hash_of).collect();
     hashes.sort_unstable();
     blake3::hash(hashes.as_flattened()).to_hex()[..16].to_owned()
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::harness::{Guest, assert_contains, fails, succeeds, t4cc};
+use crate::harness::{Guest, assert_contains, fails, project_file, succeeds, t4cc};
 use crate::oracle::Sources;
 
 const CORES: usize = 16;
@@ -131,7 +131,26 @@ fn a_profile_that_does_not_fit_is_ignored_with_a_warning() {
     fs::write(project.path("p.json"), "{\"cores\": 64}").unwrap();
     let mut linker = project.linker(&["-fprofile-use=p.json"]);
     assert_contains(&fails(&mut linker, 1), "is not a profile from `swarmsim --profile`");
+    fs::File::create(project.path("p.json")).unwrap().set_len(1 << 30).unwrap();
+    assert_contains(&fails(&mut linker, 1), "is over 256 MB");
     assert_contains(&fails(&mut project.linker(&["-fprofile-use=none.json"]), 1), "none.json");
+}
+
+#[test]
+fn the_order_and_folders_of_the_files_do_not_make_a_profile_stale() {
+    let project = Project(TempDir::new().unwrap());
+    let folder = project_file("workloads/sequential/search");
+    let mut files = ["main.cpp", "index.cpp", "ranking.cpp"];
+    let driver = || project.driver(&["--driver-mode=g++", "-O1"]);
+    succeeds(driver().args(files.map(|file| folder.join(file))));
+    let profile = Guest::load(&project.path("a.out")).profile(4, &["20", "4"]);
+    fs::write(project.path("p.json"), profile).unwrap();
+
+    files.reverse();
+    let mut guided = driver();
+    guided.current_dir(&folder).args(files).arg("-o").arg(project.path("a.out"));
+    guided.arg(format!("-fprofile-use={}", project.path("p.json").display()));
+    assert_eq!(fails(&mut guided, 0), "");
 }
 
 #[test]
