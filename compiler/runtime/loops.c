@@ -34,6 +34,9 @@ struct loop {
 
 enum { FAN_OUT = SWARM_MAX_CHILDREN, GROUP = 4, CHAINS_PER_CORE = 2, CHUNKS_PER_CORE = 8 };
 
+// A root keeps one child back, to free the environment.
+enum { ROOT_FAN_OUT = FAN_OUT - 1 };
+
 static void release(uint64_t timestamp, void* block) {
     (void)timestamp;
     swarm_free(block);
@@ -80,12 +83,12 @@ static __attribute__((noinline)) void spawn_with_copies(uint64_t at, uint64_t en
 
 static inline __attribute__((always_inline)) void
 spawn_workers(uint64_t at, uint64_t end, uint64_t chunk, const struct loop* loop) {
-    const struct shape shape = *loop->shape;
-    const uint64_t base = loop->hint_base;
-    if (shape.copied_bytes != 0) {
+    if (loop->shape->copied_bytes != 0) {
         spawn_with_copies(at, end, chunk, loop);
         return;
     }
+    const struct shape shape = *loop->shape;
+    const uint64_t base = loop->hint_base;
     for (uint64_t next = (at | (chunk - 1)) + 1; next < end; at = next, next += chunk)
         swarm_enqueue(shape.worker, at, hint(base, &shape, at), shape.flags, next, loop);
     swarm_enqueue(shape.worker, at, hint(base, &shape, at), shape.flags, end, loop);
@@ -106,16 +109,25 @@ static void balanced_spawner(uint64_t at, uint64_t end, uint64_t span, const str
     }
 }
 
-// Runs iteration `first`, and so many `more`.
-void __t4_balanced_tree(const struct loop* loop, uint64_t first, uint64_t more) {
+static __attribute__((noinline)) void spawn_tall_tree(const struct loop* loop, uint64_t first,
+                                                      uint64_t more) {
     uint64_t end = first + 1 + (more < MOST_ITERATIONS ? more : MOST_ITERATIONS);
-    swarm_deepen();
-    // One child is kept back, to free the environment.
     uint64_t chunk = chunk_for(end, loop->shape), span = chunk;
-    while (end > (FAN_OUT - 1) * span)
+    while (end > ROOT_FAN_OUT * span)
         span *= FAN_OUT;
     balanced_spawner(first, end, span, loop, chunk);
+}
+
+// Runs iteration `first`, which is in the first chunk, and so many `more`.
+void __t4_balanced_tree(const struct loop* loop, uint64_t first, uint64_t more) {
+    swarm_deepen();
     __t4_free_after_loop(loop);
+    // An inner loop is often this short, and is started as often as its parent iterates.
+    uint64_t chunk = loop->shape->chunk;
+    if (more / GROUP < chunk)
+        spawn_workers(first, first + 1 + more, chunk, loop);
+    else
+        spawn_tall_tree(loop, first, more);
 }
 
 // Owns the group of chunks at `at`, and one in every `stride` iterations after it. The tree doubles

@@ -17,7 +17,7 @@ use crate::{Error, Language, clang, passes};
 /// get only the passes that have something left to do. The optional ones go between these two.
 const AFTER_TASKS: [&str; 2] = [
     "globaldce,function(simplifycfg,early-cse),cgscc(inline),globaldce,\
-     function(sroa<modify-cfg>,instcombine<no-verify-fixpoint>,simplifycfg)",
+     function(sroa<modify-cfg>,instsimplify,simplifycfg)",
     "function(instcombine<no-verify-fixpoint>,tailcallelim,simplifycfg)",
 ];
 
@@ -39,6 +39,8 @@ fn optimise(
     command.args(["-c", "-Wno-pass-failed", &format!("-O{}", options.level)]).args(flags);
     // It would tie each store to a debugging record, which a copy of the store lacks.
     command.args(["-Xclang", "-fexperimental-assignment-tracking=disabled"]);
+    // It would verify the bitcode once more, as if an older LLVM had written it.
+    command.args(["-mllvm", "-disable-auto-upgrade-debug-info"]);
     command.args(options.llvm_flags.iter().flat_map(|flag| ["-mllvm", flag]));
     let result = clang::output(command.arg(&input).arg("-o").arg(output))?;
     let messages = String::from_utf8_lossy(&result.stderr).into_owned();
@@ -125,6 +127,9 @@ pub fn compile(
     if is_parallel && options.level > 0 {
         let [first, last] = AFTER_TASKS;
         let all = [first].into_iter().chain(options.passes(Stage::AfterTasks)).chain([last]);
+        // The tasks that isolate the copies of one access are alike, and their parent then needs only
+        // one address. A build that may yet be profiled keeps each function's own lines.
+        let all = all.chain(options.profile.as_ref().map(|_| "mergefunc"));
         module.run_passes(&all.collect::<Vec<_>>().join(","));
         flags.extend(["-Xclang", "-disable-llvm-passes"].map(String::from));
     }

@@ -68,6 +68,11 @@ impl Function {
         ffi!(LLVMSetLinkage(self.0, linkage));
     }
 
+    /// Allows it to share its address with another function.
+    pub fn set_address_insignificant(self) {
+        ffi!(LLVMSetUnnamedAddress(self.0, llvm_sys::LLVMUnnamedAddr::LLVMGlobalUnnamedAddr));
+    }
+
     /// Adds an internal function for the same target, named after this one.
     pub fn sibling(self, suffix: &str, signature: Type) -> Self {
         let sibling = self.module().add_function(&format!("{}.{suffix}", self.name()), signature);

@@ -68,9 +68,10 @@ impl Layout {
             match location {
                 Location::Register { index, shift } => {
                     // An undefined value must not spoil the one beside it.
-                    let bits = builder.bits(builder.freeze(value));
+                    let is_alone = self.is_alone(index);
+                    let bits = builder.bits(if is_alone { value } else { builder.freeze(value) });
                     // RISC-V holds an `int` with its sign extended, so one that is alone is best left so.
-                    let is_signed = value.ty().integer_bits() == Some(32) && self.is_alone(index);
+                    let is_signed = value.ty().integer_bits() == Some(32) && is_alone;
                     let word = builder.resize(bits, builder.module.integer(64), is_signed);
                     let word = builder.binary(Opcode::LLVMShl, word, builder.word(shift));
                     let join = |others| builder.binary(Opcode::LLVMOr, others, word);
@@ -107,6 +108,7 @@ fn write_task(model: Function, target: Target, layout: &Layout, types: &[Type]) 
         vec![module.integer(64); 1 + layout.registers + usize::from(layout.closure_bytes > 0)];
     let task = model.sibling("", module.void().function(&words));
     task.rename(&format!("{}.spawned", target.function.name()));
+    task.set_address_insignificant();
     let builder = Builder::at_end(task.add_block());
     let mut arguments = layout.unpack(&builder, &task.parameters()[1..], types);
     arguments.splice(..0, target.state.map(|state| module.word(state)));

@@ -105,6 +105,9 @@ impl Statement {
                 arguments.push(value);
             }
         }
+        let is_widened =
+            |it: Value| (it.is(LLVMSExt) || it.is(LLVMZExt)) && needed.contains(&it.operand(0));
+        arguments.retain(|&it| !is_widened(it));
         arguments
     }
 

@@ -35,6 +35,10 @@ const LONGEST_EMPTY_PATH: usize = 16;
 /// This many steps of a chain share a tile. More would fill its commit queue.
 const STEPS_PER_TILE: u64 = 8;
 
+/// A part that is both called and spawned is copied into its callers only if it is a few
+/// instructions long. They reach it by a jump, so copies save little, and take time to compile.
+const PART_INLINING: &str = "40";
+
 /// Functions through which a program could tell when its floating-point arithmetic is done.
 const FLOAT_ENVIRONMENT: [&str; 6] = [
     "fesetround",
@@ -191,7 +195,9 @@ impl Splitter<'_, '_> {
         for (number, Part { blocks, inputs }) in self.parts.iter().enumerate().skip(1) {
             let values: Vec<Value> = inputs.iter().copied().chain(blocks[0].phis()).collect();
             let signature = task_signature(function, &edit::types(&values));
-            self.functions.push(function.sibling(&format!("then{number}"), signature));
+            let part = function.sibling(&format!("then{number}"), signature);
+            part.set_tag("function-inline-threshold", PART_INLINING);
+            self.functions.push(part);
         }
     }
 

@@ -28,6 +28,10 @@ const LONGEST_LEAF: u64 = 8192;
 const HINT_BYTES: u64 = 8 * LINE_BYTES;
 const LONGEST_SHARING_HINT: u64 = 512;
 
+/// A worker that a profile lengthens runs iterations of up to this many instructions in groups.
+const LONGEST_UNROLLED: u64 = 24;
+const UNROLLED: u64 = 4;
+
 /// How many iterations a worker runs: enough to repay a task, and to write only whole lines.
 fn chunk_size(job: &Job, streams: &[Stream], options: &Options) -> u64 {
     // A chosen task ends its worker, and the rest of a chunk would only wait for that.
@@ -271,6 +275,23 @@ fn write_body(
     (function, is_batched)
 }
 
+/// Writes a loop over the whole groups of indices below `last`. Returns the first index after them.
+fn write_groups(builder: &Builder, last: Value, write: impl Fn(Value)) -> Value {
+    let end = builder.and(last, builder.word(UNROLLED.wrapping_neg()));
+    builder.only_if(builder.compare(LLVMIntNE, end, builder.word(0)), || {
+        let (before, each, after) = (builder.block(), builder.new_block(), builder.new_block());
+        builder.jump(each);
+        builder.move_to(each);
+        let index = builder.phi(last.ty(), &[(builder.word(0), before)]);
+        (0..UNROLLED).for_each(|step| write(builder.add(index, builder.word(step))));
+        let next = builder.add(index, builder.word(UNROLLED));
+        index.add_incoming(next, builder.block());
+        builder.branch(builder.compare(LLVMIntNE, next, end), each, after);
+        builder.move_to(after);
+    });
+    end
+}
+
 /// Writes the task that runs the iterations from its timestamp up to its first argument.
 fn write_worker(
     program: &mut Program,
@@ -305,14 +326,22 @@ fn write_worker(
     }
     // The mask changes nothing, but lets LLVM count with an address instead.
     let last = builder.sub(builder.sub(end, first), builder.word(1));
-    let (last, before) = (builder.and(last, builder.word(longest - 1)), builder.block());
+    let last = builder.and(last, builder.word(longest - 1));
+    let run = |index: Value| {
+        let given = [builder.word(FRESH), builder.add(first, index), environment, invariants];
+        builder.call(body, &[&given, &sums[..]].concat())
+    };
+    let start = if longest > chunk && job.iteration_cost <= LONGEST_UNROLLED {
+        write_groups(&builder, last, |index| builder.leave_if(run(index), || builder.jump(done)))
+    } else {
+        builder.word(0)
+    };
+    let before = builder.block();
     builder.jump(each);
 
     builder.move_to(each);
-    let done_so_far = builder.phi(word, &[(builder.word(0), before)]);
-    let number = builder.add(first, done_so_far);
-    let arguments = [&[builder.word(FRESH), number, environment, invariants], &sums[..]].concat();
-    let (stops, next) = (builder.call(body, &arguments), builder.add(done_so_far, builder.word(1)));
+    let done_so_far = builder.phi(word, &[(start, before)]);
+    let (stops, next) = (run(done_so_far), builder.add(done_so_far, builder.word(1)));
     // With no loop, LLVM has no reason to keep constants in registers that it must first save.
     let is_more = if longest > 1 {
         builder.compare(LLVMIntNE, done_so_far, last)

@@ -105,7 +105,7 @@ int main(int argc, char** argv) {
     else if (strcmp(choice, "flatten") == 0)
         rows(count);
     else if (strcmp(choice, "coarsen") == 0)
-        scale(size);
+        scale(size), scale(size), scale(size), scale(size);
     else if (strcmp(choice, "isolate") == 0)
         tally(count);
     else if (strcmp(choice, "privatize") == 0)
