@@ -64,6 +64,9 @@ pub struct Options {
     /// Stop a training run after this many times the untuned cycles
     #[arg(long, value_name = "FACTOR", default_value_t = 2.0)]
     cutoff: f64,
+    /// Recommend the fastest setting, even if it does far more work or loses to serial code on four cores
+    #[arg(long)]
+    fastest: bool,
     /// Seeds the settings that `random` draws
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -180,6 +183,7 @@ fn tuner<'a>(
             seed: options.seed,
         },
         cutoff: *cutoff,
+        is_wary: !options.fastest,
         model: options.model.as_deref().map_or_else(Model::shipped, Model::read)?,
         output: options.output.clone(),
         tell,

@@ -11,6 +11,8 @@ use super::table::Table;
 use super::{count, plural, printable};
 
 const MOST_PROBLEMS: usize = 3;
+const PASSED_OVER: &str = "A faster setting did more work than it was worth, or lost to serial code \
+                           on four cores; --fastest takes it.";
 
 #[derive(Debug)]
 pub struct TuningSummary<'a>(pub &'a Tuned<'a>);
@@ -35,6 +37,10 @@ impl fmt::Display for TuningSummary<'_> {
         let headings = ["Gain over untuned", "evaluations", "simulations", "training", "reference"];
         writeln!(out, "{}", Table::new(headings, rows))?;
 
+        let mut costs = best.history.iter().map(|setting| subject.evaluations[setting].cost);
+        if costs.any(|cost| cost < best.training_cycles as f64) && best.flag.is_none() {
+            writeln!(out, "{PASSED_OVER}")?;
+        }
         let cycles = [subject.reference.untuned.stats.cycles, best.reference_cycles];
         write!(
             out,
@@ -177,23 +183,20 @@ pub struct PredictionSummary<'a>(pub &'a [LeftOut]);
 impl fmt::Display for PredictionSummary<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let means = |way: usize| {
-            let training = || self.0.iter().map(|row| row.training[way]);
-            let reference = geometric_mean(self.0.iter().map(|row| row.reference[way]));
             [
-                geometric_mean(training()),
-                geometric_mean(training().map(|it| it.max(1.0))),
-                reference,
+                geometric_mean(self.0.iter().map(|row| row.training[way])),
+                geometric_mean(self.0.iter().map(|row| row.reference[way])),
             ]
         };
-        let searched = means(WAYS.len() - 1)[2];
+        let searched = means(WAYS.len() - 1)[1];
         let rows = WAYS.iter().enumerate().map(|(way, name)| {
-            let [unchecked, training, reference] = means(way);
+            let [unchecked, reference] = means(way);
             let share = format!("{:.0}%", (reference - 1.0) / (searched - 1.0) * 100.0);
             let share = if searched > 1.0 { share } else { String::new() };
-            [name.replace('_', " "), times(unchecked), times(training), times(reference), share]
+            [name.replace('_', " "), times(unchecked), times(reference), share]
         });
-        let default = ["default".to_owned(), times(1.0), times(1.0), times(1.0), String::new()];
-        let headings = ["Gain over untuned", "unchecked", "training", "reference", "of searched"];
+        let default = ["default".to_owned(), times(1.0), times(1.0), String::new()];
+        let headings = ["Gain over untuned", "training, unchecked", "reference", "of searched"];
         writeln!(out, "== Leaving out each of {}", plural(self.0.len() as u64, "workload"))?;
         writeln!(out, "{}", Table::new(headings, [default].into_iter().chain(rows)))
     }

@@ -5,6 +5,7 @@
 
 pub mod output;
 pub mod predict;
+mod recommendation;
 pub mod search;
 pub mod space;
 mod subject;
@@ -22,7 +23,8 @@ pub use subject::{Choice, Subject};
 use crate::engine::{Engine, Event, Job, Outcome, Program};
 use crate::sweep::{Flag, Input, Setup, Sweep, Workload};
 use predict::Model;
-use predict::features::{Features, features};
+use predict::features::Features;
+use recommendation::recommend;
 use search::{Algorithm, Rules, Search, Setting, exhaustive};
 use space::{Changes, Space};
 
@@ -86,6 +88,8 @@ pub struct Tuner<'a> {
     pub rules: Rules,
     /// A training run is stopped after this many times the untuned cycles.
     pub cutoff: f64,
+    /// Otherwise the fastest setting is recommended, whatever its work and its speed on a small chip.
+    pub is_wary: bool,
     pub model: Model,
     /// It exists by the time that tuning starts.
     pub output: PathBuf,
@@ -106,7 +110,7 @@ pub struct Trial {
     pub history: Vec<Setting>,
     /// Otherwise the budget stopped it.
     pub is_finished: bool,
-    /// The best of them. `choice` is this, unless serial code is faster still.
+    /// The one that is recommended. If `choice` is serial code instead, this is the baseline.
     pub setting: Setting,
     pub changes: Changes,
     pub choice: Choice,
@@ -128,14 +132,6 @@ impl Tuned<'_> {
     /// The reference input has no say.
     pub fn best(&self) -> &Trial {
         self.trials.iter().min_by_key(|trial| trial.training_cycles).expect("there is a method")
-    }
-
-    pub fn features(&self) -> Features {
-        let training = &self.subject.training;
-        features(
-            &training.untuned.stats,
-            &training.serial.as_ref().unwrap_or(&training.untuned).stats,
-        )
     }
 }
 
@@ -197,8 +193,15 @@ impl<'a> Tuner<'a> {
     }
 
     fn try_method(&self, method: Method, tuned: &mut Tuned) -> Result<Trial> {
-        let features = tuned.features();
         let subject = &mut tuned.subject;
+        let predicted = match method.procedure() {
+            Procedure::Search(_) => Vec::new(),
+            Procedure::Predict(predict) => {
+                let start = subject.start()?;
+                let guess = subject.adapt(&predict(&self.model, &start.features), &start);
+                vec![start.setting, guess]
+            }
+        };
         let (space, title) =
             (subject.space.clone(), format!("{}, {}", subject.workload.name, method.name()));
         let (untuned, mut fewest, mut count) =
@@ -215,12 +218,9 @@ impl<'a> Tuner<'a> {
         let mut search = Search::new(&dimensions, &mut objective, self.rules);
         let is_finished = match method.procedure() {
             Procedure::Search(algorithm) => search.run(algorithm)?,
-            Procedure::Predict(predict) => {
-                let guess = space.setting(&predict(&self.model, &features));
-                search.run(|search| search.costs(&[guess]).map(drop))?
-            }
+            Procedure::Predict(_) => search.run(|search| search.costs(&predicted).map(drop))?,
         };
-        let (history, (setting, cost)) = (search.history.keys().cloned().collect(), search.best());
+        let history: Vec<Setting> = search.history.keys().cloned().collect();
         if method.is_search() {
             search.run(Search::complete_rips)?;
         }
@@ -228,26 +228,24 @@ impl<'a> Tuner<'a> {
             tuned.rips.entry(key).or_insert(rip);
         }
 
-        self.announce(&format!("{title}: the reference input"));
+        self.announce(&format!("{title}: checking the best"));
+        let best = recommend(subject, &history, self.is_wary)?;
+        let choice = subject.choice(best.setting.as_ref())?;
+        let changes = match &best.setting {
+            Some(setting) => space.changes(setting),
+            None => [("t4".to_owned(), "off".to_owned())].into(),
+        };
         let mut trial = Trial {
             method,
+            setting: best.setting.unwrap_or_else(|| space.baseline()),
             history,
             is_finished,
-            changes: space.changes(&setting),
-            choice: subject.choice(&setting)?,
-            setting,
-            training_cycles: cost as u64,
+            changes,
+            choice,
+            training_cycles: best.cycles,
             reference_cycles: subject.reference.untuned.stats.cycles,
             flag: None,
         };
-        if let Some(serial) = subject.training.serial.as_ref().map(|record| record.stats.cycles)
-            && subject.can_be_serial()
-            && serial < trial.training_cycles
-        {
-            trial.choice = Choice { flags: vec!["-fno-t4".to_owned()], ..Choice::default() };
-            trial.changes = [("t4".to_owned(), "off".to_owned())].into();
-            trial.training_cycles = serial;
-        }
         match subject.reference_cycles(&trial.choice)? {
             Ok(cycles) => trial.reference_cycles = cycles,
             Err(Flag { status, problem }) => {

@@ -48,7 +48,7 @@ impl Tuned<'_> {
     /// How many different runs a trial's evaluations came to.
     pub fn simulations(&self, trial: &Trial) -> usize {
         let records = trial.history.iter().map(|it| &self.subject.evaluations[it].record);
-        records.flatten().unique().count()
+        records.flatten().unique_by(|record| &record.folder).count()
     }
 }
 

@@ -9,8 +9,9 @@ use indexmap::IndexMap;
 use toml::Value;
 
 use super::Tuner;
+use super::predict::features::{Features, features};
 use super::search::Setting;
-use super::space::{Effect, Space};
+use super::space::{Changes, Effect, Space};
 use crate::engine::{Job, Outcome, Program, Record};
 use crate::files::write_whole;
 use crate::sweep::{Comparison, Flag, Input, Workload, complete};
@@ -39,8 +40,16 @@ pub struct Evaluation {
     /// The cutoff for a run that reached it, and infinite for any other that is flagged.
     pub cost: f64,
     pub flag: Option<Flag>,
-    /// Settings that make the same program share it.
-    pub record: Option<PathBuf>,
+    /// Settings that make the same program share its folder.
+    pub record: Option<Arc<Record>>,
+}
+
+/// Where prediction begins: with the profile if that helps, which it does more often than anything
+/// else, and can be known from one run. What is left to gain shows in the features of that run.
+#[derive(Debug)]
+pub struct Start {
+    pub setting: Setting,
+    pub features: Features,
 }
 
 #[derive(Debug)]
@@ -116,11 +125,52 @@ impl<'a> Subject<'a> {
                     Err(_) => f64::INFINITY,
                 },
                 flag: cycles.err(),
-                record: record.map(|record| record.folder.clone()),
+                record,
             };
             self.evaluations.insert(setting.clone(), evaluation);
         }
         Ok(settings.iter().map(|setting| self.evaluations[setting].cost).collect())
+    }
+
+    pub fn start(&mut self) -> Result<Start> {
+        let (untuned, mut setting) = (self.training.untuned.clone(), self.space.baseline());
+        let mut record = untuned.clone();
+        if let Some(switch) = self.space.profile_switch() {
+            setting[switch] = 1;
+            let most = untuned.stats.cycles as f64 * (1.0 - self.tuner.rules.least_gain / 100.0);
+            let helps = self.costs(std::slice::from_ref(&setting))?[0] < most;
+            match self.evaluations[&setting].record.clone().filter(|_| helps) {
+                Some(guided) => record = guided,
+                None => setting[switch] = 0,
+            }
+        }
+        let serial = self.training.serial.as_ref().unwrap_or(&untuned);
+        Ok(Start { setting, features: features(&record.stats, &untuned.stats, &serial.stats) })
+    }
+
+    /// Another program's `changes`, with the profile if it helps this one or if any of them needs it.
+    pub fn adapt(&self, changes: &Changes, start: &Start) -> Setting {
+        let mut setting = self.space.setting(changes);
+        if let Some(switch) = self.space.profile_switch() {
+            let mut options = self.space.dimensions().into_iter().zip(&setting);
+            let is_needed = options.any(|(option, level)| option.needs.is_some() && *level != 0);
+            setting[switch] = start.setting[switch].max(is_needed.into());
+        }
+        setting
+    }
+
+    /// A setting's training cycles on another chip, over serial code's there, unless either fails.
+    pub fn over_serial_on(&self, cores: usize, setting: &Setting) -> Result<Option<f64>> {
+        let comparison = &self.training.comparison;
+        let (Ok(mut job), Some(serial)) = (self.training_job(setting), comparison.serial.clone())
+        else {
+            return Ok(None);
+        };
+        job.conditions.max_cycles = serial.conditions.max_cycles;
+        let mut jobs = [job, serial];
+        jobs.iter_mut().for_each(|job| job.conditions.machine.cores = cores);
+        let [run, serial] = self.tuner.evaluate_array(jobs)?;
+        Ok(comparison.speedup(&run, &serial, "serial").ok().map(f64::recip))
     }
 
     fn training_job(&self, setting: &Setting) -> Result<Job, Flag> {
@@ -154,7 +204,11 @@ impl<'a> Subject<'a> {
     }
 
     /// For the user to keep: any profile is copied to the output folder, and named by its full path.
-    pub fn choice(&self, setting: &Setting) -> Result<Choice> {
+    /// With no setting, it is serial code.
+    pub fn choice(&self, setting: Option<&Setting>) -> Result<Choice> {
+        let Some(setting) = setting else {
+            return Ok(Choice { flags: vec!["-fno-t4".to_owned()], ..Choice::default() });
+        };
         let is_used = self.space.profile_switch().is_some_and(|switch| setting[switch] != 0);
         let profile = self.profile.as_ref().filter(|_| is_used).map(|it| self.keep_profile(it));
         let (mut choice, link_flags) = self.split_choice(setting, profile.transpose()?.as_deref());

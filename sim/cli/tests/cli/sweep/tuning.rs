@@ -109,6 +109,18 @@ fn a_profile_is_made_and_serves_from_any_folder() {
     let best = &folder.json("out/best.json")[0];
     assert!(best["flags"][0].as_str().unwrap().starts_with("-fprofile-use=/"), "{best}");
     assert!(best["best_cycles"].as_u64() < best["baseline_cycles"].as_u64());
+    // A predictor starts with the profile, whatever its model says.
+    folder.write(
+        "model.json",
+        r#"{"programs": [{"name": "x", "features": {}, "best": {}, "rips": {}, "borrowing": {}}]}"#,
+    );
+    let predict = "--algorithm nearest --model model.json";
+    folder.expect(
+        &format!("tune sweep.toml -o out --cores 16 --space space.toml {predict}"),
+        0,
+        "Wrote",
+    );
+    assert_eq!(folder.json("out/best.json")[0]["flags"], best["flags"]);
     std::fs::remove_dir_all(folder.path("out/store")).unwrap();
     let elsewhere = Folder::new();
     let flag = best["flags"][0].as_str().unwrap();

@@ -40,14 +40,16 @@ impl Distance {
         self.deviations.iter().filter_map(along).sum()
     }
 
-    /// How slow the programs are if each borrows the setting of its nearest neighbour.
+    /// How slow the programs are if each borrows the setting of its nearest neighbour, and keeps it
+    /// if it helps.
     fn loss(&self, programs: &[Example]) -> f64 {
         let loss = |program: &Example| {
             let lenders = programs.iter().filter_map(|other| {
                 let ratio = program.borrowing.get(&other.name)?;
                 Some((self.between(&program.features, &other.features), ratio))
             });
-            lenders.min_by(|left, right| left.0.total_cmp(&right.0)).map(|nearest| nearest.1.ln())
+            let nearest = lenders.min_by(|left, right| left.0.total_cmp(&right.0))?;
+            Some(nearest.1.min(1.0).ln())
         };
         programs.iter().filter_map(loss).sum()
     }

@@ -1,4 +1,4 @@
-//! What a program is like, from one untuned run. No feature depends on the length of the run.
+//! What a program is like, from the run that prediction starts with. No feature depends on the length of the run.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +15,8 @@ const FORMS: [(&str, &str); 4] = [
     ("in continuations", ".then"),
 ];
 
-/// `serial` is the `-fno-t4` build's run, or failing that the same one.
-pub fn features(stats: &Stats, serial: &Stats) -> Features {
+/// `serial` is the `-fno-t4` build's run, or failing that the `untuned` one.
+pub fn features(stats: &Stats, untuned: &Stats, serial: &Stats) -> Features {
     let share = |part: u64, whole: u64| part as f64 / whole.max(1) as f64;
     let log_ratio = |above: u64, below: u64| share(above.max(1), below).ln();
     let misses = |cache: &HitCounts| share(cache.misses, cache.hits + cache.misses);
@@ -26,6 +26,7 @@ pub fn features(stats: &Stats, serial: &Stats) -> Features {
     };
     use AbortCause::*;
     let mut features = vec![
+        ("log gain of the profile", log_ratio(untuned.cycles, stats.cycles)),
         ("log speedup", log_ratio(serial.cycles, stats.cycles)),
         (
             "log added instructions",

@@ -34,9 +34,10 @@ pub struct Example {
     pub name: String,
     pub features: Features,
     pub best: Changes,
-    /// By `option=level`. Those of 0 are left out.
+    /// By `option=level`: the mean of those measured, with the profile as `best` has it. Those of 0
+    /// are left out.
     pub rips: BTreeMap<String, f64>,
-    /// This program's cycles with each other program's best setting, over its untuned cycles.
+    /// This program's cycles with each other program's best setting, over those that it starts with.
     pub borrowing: BTreeMap<String, f64>,
 }
 

@@ -116,6 +116,10 @@ impl Space {
         Ok(Self { options })
     }
 
+    pub fn baseline(&self) -> Setting {
+        vec![0; self.options.len()]
+    }
+
     pub fn profile_switch(&self) -> Option<usize> {
         self.options.iter().position(|option| option.levels[0].effect == Effect::UseProfile)
     }
