@@ -78,6 +78,10 @@ impl Program {
     }
 }
 
+fn call_frame(hart: &Hart, pc: u64) -> CallFrame {
+    CallFrame { pc, sp: hart[Sp], fp: hart[S0], ra: Some(hart[Ra]) }
+}
+
 impl Workload for Program {
     type Arguments = [u64; MAX_TASK_ARGUMENTS];
     type Memory = GuestMemory;
@@ -209,7 +213,14 @@ impl Workload for Program {
                 hart.target,
                 self.symbols.position(hart[Ra].saturating_sub(2))
             )),
-            next => Some(self.symbols.position(self.code.sites[next as usize - 1].address)),
+            next => {
+                let frame = call_frame(hart, self.code.sites[next as usize - 1].address);
+                let own = self.symbols.position(frame.pc);
+                Some(match self.symbols.likely_caller(frame, &self.memory) {
+                    Some(caller) => format!("{own}, probably called from {caller}"),
+                    None => own,
+                })
+            }
         }
     }
 
@@ -233,8 +244,7 @@ impl Workload for Program {
 
     fn call_site(&self, thread: ThreadId) -> Option<CallSite> {
         let (hart, pc) = (&self.harts[thread.index()], self.requesting_instruction(thread)?);
-        let frame = CallFrame { pc, sp: hart[Sp], fp: hart[S0], ra: Some(hart[Ra]) };
-        Some(self.symbols.call_site(frame, &self.memory))
+        Some(self.symbols.call_site(call_frame(hart, pc), &self.memory))
     }
 
     fn source_location(&self, instruction: u64) -> Option<SourceLocation> {

@@ -19,6 +19,10 @@ const DEEPEST_LIBRARY_CALL: usize = 32;
 
 const LONGEST_LINELESS_BYTES: u64 = 256;
 
+const SEARCHED_STACK_BYTES: u64 = 16 << 10;
+
+const NAME_BYTES_PER_FILE_BYTE: usize = 8;
+
 type Lines = addr2line::Context<gimli::EndianArcSlice<gimli::LittleEndian>>;
 
 struct Symbol {
@@ -67,6 +71,20 @@ impl Symbols {
             }
             _ => self.name(address),
         }
+    }
+
+    /// For a fault in a library, such as a failed assertion. glibc has neither lines nor unwind
+    /// tables, so this takes the nearest return address on the stack whose call has a line.
+    pub fn likely_caller(&self, frame: CallFrame, memory: &impl Memory) -> Option<String> {
+        let has_line = |pc| self.inlined_frames(pc).first().is_some_and(|it| it.line.is_some());
+        if has_line(frame.pc) {
+            return None;
+        }
+        let stack = (0..SEARCHED_STACK_BYTES).step_by(8);
+        let saved = stack.map_while(|offset| memory.load(frame.sp.checked_add(offset)?, 8));
+        let is_return = |&word: &u64| unwind::follows_call(word, memory);
+        let mut calls = frame.ra.into_iter().chain(saved).filter(is_return).map(|word| word - 1);
+        calls.find(|&call| has_line(call)).map(|call| self.position(call))
     }
 
     /// An instruction that has no line, such as one moved out of a loop, takes the next one's.
@@ -158,11 +176,17 @@ impl Symbols {
 
     fn read_symbols(&self, kind: SymbolKind) -> Vec<Symbol> {
         let Some(file) = self.parse() else { return Vec::new() };
+        // Symbols can share a name, and a small file must not fill memory with copies of a long one.
+        let mut room = NAME_BYTES_PER_FILE_BYTE * self.file.len();
         let mut symbols: Vec<_> = (file.symbols())
             .filter(|symbol| symbol.kind() == kind && symbol.is_definition())
             .filter_map(|symbol| {
                 let name = symbol.name().ok()?.to_owned();
                 Some(Symbol { address: symbol.address(), bytes: symbol.size(), name })
+            })
+            .take_while(|symbol| {
+                room = room.saturating_sub(symbol.name.len());
+                room > 0
             })
             .collect();
         // Of aliases, the last is used: the shortest, which is `raise` rather than `__GI_raise`.

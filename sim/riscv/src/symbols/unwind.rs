@@ -56,3 +56,10 @@ impl UnwindRule {
         Some(CallFrame { pc, sp, fp: self.saved_fp.map_or(Some(frame.fp), restore)?, ra: None })
     }
 }
+
+/// Whether the instruction before `address` is a `jal ra`, a `jalr ra` or a `c.jalr`.
+pub fn follows_call(address: u64, memory: &impl Memory) -> bool {
+    let before = address.checked_sub(4).and_then(|start| memory.load(start, 4));
+    before
+        .is_some_and(|word| matches!(word & 0xfff, 0x0ef | 0x0e7) || word >> 16 & 0xf07f == 0x9002)
+}
