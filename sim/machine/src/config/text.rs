@@ -1,7 +1,7 @@
 //! Configs as text: presets, files, single keys, and the explained listing.
 
 use toml::{Table, Value};
-use toml_edit::DocumentMut;
+use toml_edit::{Document, DocumentMut};
 
 use super::Config;
 
@@ -24,6 +24,22 @@ pub enum ConfigError {
     UnknownKey { key: String, nearest: String },
     #[error("bad value for `{key}`: {problem}")]
     BadValue { key: String, problem: String },
+    #[error("line {0}: {1}")]
+    OnLine(usize, Box<ConfigError>),
+}
+
+impl ConfigError {
+    fn on_line_of(self, key: &str, text: &str) -> Self {
+        let start = Document::parse(text).ok().and_then(|document| {
+            let item =
+                key.split('.').try_fold(document.as_item(), |table, name| table.get(name))?;
+            Some(item.span()?.start)
+        });
+        match start {
+            Some(start) => Self::OnLine(text[..start].matches('\n').count() + 1, Box::new(self)),
+            None => self,
+        }
+    }
 }
 
 impl Default for Config {
@@ -50,13 +66,14 @@ impl Config {
         let mut table: Table = text
             .parse()
             .map_err(|error: toml::de::Error| ConfigError::Syntax(error.to_string()))?;
-        let mut config = match table.remove("preset") {
-            Some(Value::String(name)) => Self::preset(&name)?,
-            Some(other) => return Err(ConfigError::UnknownPreset(other.to_string())),
-            None => Self::default(),
+        let preset = match table.remove("preset") {
+            Some(Value::String(name)) => Self::preset(&name),
+            Some(other) => Err(ConfigError::UnknownPreset(other.to_string())),
+            None => Ok(Self::default()),
         };
+        let mut config = preset.map_err(|error| error.on_line_of("preset", text))?;
         for (key, value) in leaves(&table) {
-            config.set_value(&key, value.clone())?;
+            config.set_value(&key, value.clone()).map_err(|error| error.on_line_of(&key, text))?;
         }
         Ok(config)
     }

@@ -3,6 +3,7 @@
 mod balanced;
 mod hint;
 mod random;
+mod striped;
 
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
@@ -48,12 +49,14 @@ pub enum PlacementPolicy {
     Hint,
     Random,
     Balanced,
+    Striped,
 }
 
 pub fn build(config: &Config, geometry: &Geometry, rng: ChaCha8Rng) -> Box<dyn Placement> {
     match config.dispatch.placement {
         PlacementPolicy::Hint => Box::new(hint::ByHint::new(rng)),
         PlacementPolicy::Random => Box::new(random::AtRandom(rng)),
+        PlacementPolicy::Striped => Box::new(striped::Striped),
         PlacementPolicy::Balanced => {
             Box::new(balanced::Balanced::new(&config.balancer, geometry, rng))
         }

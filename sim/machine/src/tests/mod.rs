@@ -13,6 +13,7 @@ mod sabotage;
 mod scenarios;
 mod script;
 mod script_code;
+mod soak;
 mod speculation;
 mod variants;
 

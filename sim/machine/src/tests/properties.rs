@@ -1,5 +1,4 @@
-//! Random programs on random machines. `PROPTEST_CASES` asks for a longer run, and
-//! `PROPTEST_RNG_SEED` for a different one.
+//! Random programs on random machines. `PROPTEST_CASES` asks for more of them.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -7,7 +6,6 @@ use proptest::test_runner::RngSeed;
 use super::random_machine::random_machine;
 use super::random_program::random_program;
 use super::{run_checked, run_observed};
-use crate::stats::{Exception, Stall};
 use crate::{Ending, RunOptions, Sample, Stats};
 
 fn run_pair(machine: u64, program: u64, options: RunOptions<'_>) -> (Ending, Stats) {
@@ -58,39 +56,5 @@ fn pairs_that_once_failed() {
     assert_eq!(
         run_pair(4887284466685955383, 16635790577440306699, RunOptions::default()).0,
         Ending::Exited(0)
-    );
-}
-
-#[test]
-fn the_random_pairs_reach_every_mechanism() {
-    let runs: Vec<Stats> =
-        (0..150).map(|seed| run_pair(seed, seed, RunOptions::default()).1).collect();
-    let total = |count: &dyn Fn(&Stats) -> u64| runs.iter().map(count).sum::<u64>();
-    for (cause, _) in runs[0].aborts {
-        assert!(total(&|stats| stats.aborts[cause]) > 0, "{cause:?}");
-    }
-    for stall in [
-        Stall::CommitQueueFull,
-        Stall::SendBufferFull,
-        Stall::Throttled,
-        Stall::SameHint,
-        Stall::CannotSpeculate,
-    ] {
-        assert!(total(&|stats| stats.stall_cycles[stall]) > 0, "{stall:?}");
-    }
-    for (exception, _) in runs[0]
-        .irrevocability_waits
-        .into_iter()
-        .filter(|&(kind, _)| !matches!(kind, Exception::Serialize | Exception::FloatEnvironment))
-    {
-        assert!(total(&|stats| stats.irrevocability_waits[exception]) > 0, "{exception:?}");
-    }
-    for (message, _) in runs[0].traffic {
-        assert!(total(&|stats| stats.traffic[message].flits) > 0, "{message:?}");
-    }
-    assert!(total(&|stats| stats.buckets_moved) > 0);
-    assert!(total(&|stats| stats.branches.mispredicted) > 0);
-    assert!(
-        total(&|stats| stats.queues.refilled) > 0 && total(&|stats| stats.queues.overflowed) > 0
     );
 }

@@ -15,6 +15,9 @@ pub fn random_machine(seed: u64) -> Config {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
     let mut config = plain_machine(rng);
     add_variants(&mut config, rng);
+    if seed % 10 == 9 {
+        config.dispatch.placement = PlacementPolicy::Striped;
+    }
     config
 }
 

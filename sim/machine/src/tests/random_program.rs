@@ -45,6 +45,11 @@ impl Dice {
 }
 
 pub fn random_program(seed: u64) -> Script {
+    random_program_of(240, seed)
+}
+
+/// It runs about this many `tasks`, once or three times.
+pub fn random_program_of(tasks: u64, seed: u64) -> Script {
     let mut dice = Dice(seed);
     let shape = Shape {
         base: dice.pick(&[0x10_0000, 0x10_0000, FAR_AWAY]),
@@ -59,9 +64,9 @@ pub fn random_program(seed: u64) -> Script {
         main.store(BLOCK_SLOTS, main.allocate(24).await).await;
         main.effect(EffectOutcome::BeginRegion).await;
         for _ in 0..dice.pick(&[1, 1, 3]) {
-            let roots = dice.pick(&[1, 5, 80]);
+            let roots = dice.pick(&[1, 5, tasks / 3]);
             for _ in 0..roots {
-                let place = placed(&mut dice, 0, shape, 240 / roots);
+                let place = placed(&mut dice, 0, shape, tasks / roots);
                 main.spawn(place, async move |thread| task(thread, shape).await).await;
             }
             access(&main, &mut dice, shape).await;
