@@ -63,8 +63,12 @@ pub fn run(
 ) -> Result<ExitStatus, Error> {
     let mut arguments: Vec<OsString> =
         arguments.into_iter().map(|argument| argument.as_ref().to_owned()).collect();
-    if arguments.iter().any(|argument| argument == options::tuning::FLAG) {
-        let text = format!("{:#}\n", options::tuning::list());
+    let own_answer = arguments.iter().find_map(|argument| match argument.to_str()? {
+        "--help" => Some(include_str!("help.txt").to_owned()),
+        options::tuning::FLAG => Some(format!("{:#}\n", options::tuning::list())),
+        _ => None,
+    });
+    if let Some(text) = own_answer {
         let failure = |source| Error::File { path: "standard output".into(), source };
         io::stdout().write_all(text.as_bytes()).map_err(failure)?;
         return Ok(ExitStatus::default());
@@ -123,6 +127,11 @@ fn command(
         command.arg("--end-no-unused-arguments");
     }
     Ok(command)
+}
+
+/// Whether `-fprofile-use` would follow the file, for the program that has this `fingerprint`.
+pub fn accepts_profile(path: &std::path::Path, fingerprint: &str) -> bool {
+    matches!(profile::Profile::read(path, fingerprint), Ok(Ok(_)))
 }
 
 /// Cargo cannot name a binary `t4c++`, so `cargo install` leaves only `t4cxx`. The first run of

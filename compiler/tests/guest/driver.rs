@@ -70,6 +70,7 @@ fn links_only_when_clang_would() {
     let folder = project();
     let driver = |arguments| succeeds(&mut command(t4cc(), &folder, arguments));
     assert_contains(&driver("--version"), "riscv64");
+    assert_contains(&driver("--help"), "Examples:");
     assert_contains(&driver("-Werror -E -dM answer.c"), "SWARM_NOHINT");
     assert_contains(&driver("-Werror -S answer.c -o -"), "answer:");
     assert_eq!(driver("-Werror -MM answer.c"), "answer.o: answer.c\n");

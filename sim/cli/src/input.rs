@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use swarmsim_riscv::{Program, ProgramOptions, is_elf};
 use swarmsim_study::engine::{compile_once, is_source};
 use swarmsim_trace::{Format, Trace};
@@ -15,6 +15,8 @@ use crate::machine_options::key_and_value;
 
 /// How much of a file is read to tell what it is.
 const TELLING_BYTES: u64 = 4096;
+
+const LONGEST_PROGRAM: u64 = 2 << 30;
 
 #[derive(Debug)]
 pub enum Input {
@@ -64,7 +66,12 @@ impl InputOptions {
         let (mut file, mut start) = (File::open(self.path())?, Vec::new());
         (&mut file).take(TELLING_BYTES).read_to_end(&mut start)?;
         if is_elf(&start) {
-            file.read_to_end(&mut start)?;
+            let too_long =
+                "a program may be at most 2 GB long; strip it, or give it its data as a file";
+            ensure!(file.metadata()?.len() <= LONGEST_PROGRAM, too_long);
+            // A pipe has no length.
+            file.take(LONGEST_PROGRAM).read_to_end(&mut start)?;
+            ensure!(start.len() as u64 <= LONGEST_PROGRAM, too_long);
             return Ok(Input::Program(Box::new(Program::load(&start, self.program_options())?)));
         }
         let trace = match Format::detect(&start) {

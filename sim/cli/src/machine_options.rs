@@ -1,15 +1,11 @@
 //! From `--config`, `--set` and `--cores` to a valid machine.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
-use swarmsim_machine::{Config, ConfigError};
+use swarmsim_machine::Config;
+use swarmsim_study::read_config;
 
 use crate::exit::UsageError;
-
-/// Far more than any config needs. It stops a wrong path from being read without end.
-const LONGEST_CONFIG: u64 = 1 << 20;
 
 /// Changes to a preset or a config file.
 #[derive(Debug, Default, clap::Args)]
@@ -30,6 +26,7 @@ pub fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
 impl Overrides {
     /// Applies `--set`, then `--cores`, to the preset or file `base`.
     pub fn resolve(&self, base: Option<&Path>) -> Result<Config, UsageError> {
+        let load = |name| read_config(name, Path::new("")).map_err(UsageError::from_cause);
         let mut config = base.map_or_else(|| Ok(Config::default()), load)?;
         for (key, value) in &self.settings {
             config.set(key, value).map_err(|error| UsageError(format!("--set: {error}")))?;
@@ -38,28 +35,4 @@ impl Overrides {
         config.validate().map_err(|error| UsageError(error.to_string()))?;
         Ok(config)
     }
-}
-
-fn load(name: &Path) -> Result<Config, UsageError> {
-    let text_of_name = name.to_string_lossy();
-    let no_preset: ConfigError = match Config::preset(&text_of_name) {
-        Ok(preset) => return Ok(preset),
-        Err(error) => error,
-    };
-    let text = read_text(name).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => {
-            UsageError(format!("{text_of_name}: no such file, and {no_preset}"))
-        }
-        _ => UsageError(format!("cannot read the config {text_of_name}: {error}")),
-    })?;
-    Config::from_toml(&text).map_err(|error| UsageError(format!("{text_of_name}: {error}")))
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    let decoder = encoding_rs_io::DecodeReaderBytes::new(File::open(path)?);
-    let text = io::read_to_string(decoder.take(LONGEST_CONFIG))?;
-    if text.len() as u64 == LONGEST_CONFIG {
-        return Err(io::Error::other("it is too long to be a config"));
-    }
-    Ok(text)
 }

@@ -5,6 +5,7 @@ mod exit;
 mod explain_options;
 mod input;
 mod machine_options;
+mod out_of_memory;
 mod output_file;
 mod progress;
 mod summary;
@@ -13,9 +14,9 @@ mod tune_progress;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{config, inspect, plot, record, run, sweep, tune};
+use commands::{completions, config, inspect, plot, record, run, sweep, tune};
 
 /// Simulates a Swarm-style speculative multicore, cycle by cycle.
 #[derive(Debug, Parser)]
@@ -41,6 +42,7 @@ enum Command {
     Sweep(sweep::Options),
     Plot(plot::Options),
     Tune(tune::Options),
+    Completions(completions::Options),
     #[command(name = swarmsim_study::engine::slurm::WORKER_COMMAND, hide = true)]
     SweepTask(sweep::TaskOptions),
 }
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Some(Command::Sweep(options)) => sweep::run(options),
         Some(Command::Plot(options)) => plot::run(options),
         Some(Command::Tune(options)) => tune::run(options),
+        Some(Command::Completions(options)) => completions::run(options, CommandLine::command()),
         Some(Command::SweepTask(options)) => sweep::run_task(options),
     })
 }

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use swarmsim_machine::Config;
 
 /// Refuses more than `most_megabytes`, so that a wrong path is not read without end.
 pub fn read_text(path: &Path, most_megabytes: u64) -> Result<String> {
@@ -15,6 +16,20 @@ pub fn read_text(path: &Path, most_megabytes: u64) -> Result<String> {
         .with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(text.len() as u64 <= limit, "{} is over {most_megabytes} MB long", path.display());
     Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// A preset, or a config file relative to `folder`.
+pub fn read_config(name: &Path, folder: &Path) -> Result<Config> {
+    let path = folder.join(name);
+    match Config::preset(&name.to_string_lossy()) {
+        Ok(preset) => Ok(preset),
+        Err(no_preset) if !path.exists() => {
+            bail!("{}: no such file, and {no_preset}", path.display())
+        }
+        Err(_) => {
+            Config::from_toml(&read_text(&path, 1)?).with_context(|| path.display().to_string())
+        }
+    }
 }
 
 pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -11,3 +11,5 @@ pub mod report;
 pub mod sweep;
 pub mod table;
 pub mod tune;
+
+pub use files::read_config;

@@ -30,7 +30,7 @@ pub const ONE_CORE: &str = "one core";
 /// The only status that is ever plotted.
 pub const OK: &str = "ok";
 
-const MOST_MEGABYTES: u64 = 1024;
+const MOST_MEGABYTES: u64 = 128;
 /// A spreadsheet takes a cell that starts with one of these for a formula, or drops the mark.
 const NEEDS_MARK: [char; 7] = ['=', '+', '-', '@', '\t', '\r', TEXT_MARK];
 const TEXT_MARK: char = '\'';
@@ -120,7 +120,9 @@ impl Table {
                 "line {} has {found} cells, but there are {wanted} columns",
                 line()
             );
-            check_numbers(Row { columns: &table.columns, cells: &cells })
+            let row = Row { columns: &table.columns, cells: &cells };
+            check_numbers(row)
+                .and_then(|()| check_words(row))
                 .with_context(|| format!("line {}", line()))?;
             table.cells.push(cells);
         }
@@ -165,6 +167,17 @@ fn check_numbers(row: Row) -> Result<()> {
             "`{text}` in the column `{name}` is not a plain number, such as 1234.5"
         );
     }
+    Ok(())
+}
+
+/// A row of totals, or a word that someone has tidied, must not change what a plot claims.
+fn check_words(row: Row) -> Result<()> {
+    let (status, baseline) = (row.text(column::STATUS), row.text(column::BASELINE));
+    ensure!(!status.is_empty(), "the row has no `{}`, so it is not a run", column::STATUS);
+    ensure!(
+        !row.is_ok() || [SERIAL, ONE_CORE].contains(&baseline),
+        "the baseline is `{baseline}`, but must be `{SERIAL}` or `{ONE_CORE}`"
+    );
     Ok(())
 }
 
@@ -221,6 +234,8 @@ mod tests {
         assert!(
             error(&format!("{HEADER}\r\n\r\nx,4,20,\"2,5\",serial,ok")).contains("line 3: `2,5`")
         );
+        assert!(error(&format!("{HEADER}\nx,4,20,2,Serial,ok")).contains("line 2: the baseline"));
+        assert!(error(&format!("{HEADER}\nTotal,4,20,2,,")).contains("line 2: the row has no"));
         assert!(error(&HEADER.replace(',', ";")).contains("with commas"));
     }
 }

@@ -1,10 +1,8 @@
 //! `swarmsim config`.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Context;
-
+use crate::exit;
 use crate::machine_options::Overrides;
 
 const EXAMPLES: &str = "\
@@ -26,8 +24,5 @@ pub struct Options {
 
 pub fn run(options: Options) -> anyhow::Result<u8> {
     let config = options.overrides.resolve(options.config.as_deref())?;
-    match io::stdout().write_all(config.to_explained_toml().as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(0),
-        result => result.map(|()| 0).context("cannot write to standard output"),
-    }
+    exit::print(config.to_explained_toml()).and(Ok(0))
 }

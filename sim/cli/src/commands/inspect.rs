@@ -1,6 +1,6 @@
 //! `swarmsim inspect`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -52,10 +52,7 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
 
     let Inspected { ending, inspection, drawing } = inspect_input(&options)?;
     let status = exit::report_ending(&ending);
-    match write!(io::stdout(), "{}", InspectionSummary(&inspection)) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-        _ => {}
-    }
+    exit::print(InspectionSummary(&inspection))?;
     if let Some((output, name)) = json_file.zip(options.json) {
         let json = serde_json::to_string_pretty(&inspection)?;
         output.write(|mut file| writeln!(file, "{json}").with_context(|| cannot_write(&name)))?;

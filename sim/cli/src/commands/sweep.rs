@@ -1,6 +1,5 @@
 //! `swarmsim sweep FILE -o DIR`, and the hidden command that its Slurm jobs run.
 
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -163,10 +162,7 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
     let output = output.unwrap_or_default();
     let engine = engine.engine(&output)?;
     if dry_run {
-        return match list(&plan, &engine) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(0),
-        };
+        return list(&plan, &engine).and(Ok(0));
     }
 
     std::fs::create_dir_all(&output)
@@ -205,12 +201,13 @@ fn command_line() -> anyhow::Result<String> {
     Ok(format!("swarmsim {}", shlex::try_join(arguments.iter().map(String::as_str))?))
 }
 
-fn list(plan: &Plan, engine: &Engine) -> io::Result<()> {
-    let (mut out, mut stored) = (io::stdout().lock(), 0);
+fn list(plan: &Plan, engine: &Engine) -> anyhow::Result<()> {
+    let mut stored = 0;
     for run in &plan.runs {
         let is_stored = run.comparison.jobs().all(|job| engine.is_stored(&job));
         stored += usize::from(is_stored);
-        writeln!(out, "{}  {}", if is_stored { "stored" } else { "to run" }, plan.describe(run))?;
+        let state = if is_stored { "stored" } else { "to run" };
+        exit::print(format_args!("{state}  {}\n", plan.describe(run)))?;
     }
     exit::tell(format_args!(
         "Runs: {}, of which {stored} stored with their baselines",

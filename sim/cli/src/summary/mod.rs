@@ -161,10 +161,13 @@ fn shares(
     nonzero.map(move |(name, part)| [name, count(part), percent(part, total)])
 }
 
-/// A name from the input, cut to fit and unable to command the terminal.
+/// Names come from files, and must not steer the terminal.
+pub fn without_controls(text: &str) -> String {
+    text.replace(char::is_control, "?")
+}
+
 fn printable(name: &str) -> String {
-    let mut shown: String =
-        name.replace(char::is_control, "?").chars().take(LONGEST_NAME).collect();
+    let mut shown: String = without_controls(name).chars().take(LONGEST_NAME).collect();
     if name.chars().count() > LONGEST_NAME {
         shown.pop();
         shown.push('…');

@@ -12,7 +12,7 @@ pub fn place(location: &SourceLocation) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     let file = Path::new(file).canonicalize().unwrap_or(file.into());
     let file = file.strip_prefix(here).unwrap_or(&file);
-    let file = file.to_string_lossy().replace(char::is_control, "?");
+    let file = super::without_controls(&file.to_string_lossy());
     location.line.map_or(file.clone(), |line| format!("{file}:{line}"))
 }
 

@@ -13,7 +13,7 @@ fn usage_errors_exit_2() {
         ("--set l2.ways graph.json", "KEY=VALUE"),
         ("--set l2.ways=many graph.json", "bad value for `l2.ways`"),
         ("--config typo.toml graph.json", "did you mean `l2.ways`"),
-        ("config typo.toml", "typo.toml"),
+        ("config typo.toml", "typo.toml: line 2: unknown key"),
         ("--config swram graph.json", "the presets are t4-inorder"),
         ("graph.json -- argument", "takes no arguments"),
     ] {
@@ -51,4 +51,27 @@ fn bad_inputs_exit_125_with_the_cause_and_the_remedy() {
     ] {
         folder.expect(input, 125, message);
     }
+}
+
+#[test]
+fn a_fault_or_a_refusal_in_a_task_is_explained() {
+    let (folder, source) = (Folder::new(), include_str!("programs/faults.c"));
+    folder.write("faults.c", source);
+    folder.compile(t4cc::Language::C, "-O2 -g faults.c -o faults");
+    let place = |text| {
+        let line = 1 + source.lines().position(|line| line.contains(text)).unwrap();
+        format!("faults.c:{line}), in task step at timestamp 5")
+    };
+    assert!(folder.expect("faults -- store", 139, &place("*nowhere")).error.contains("scribble+"));
+    folder.expect("faults -- abort", 134, &place("abort()"));
+    folder.expect("faults -- fork", 125, "tried to start a process");
+    folder.expect("faults -- socket", 125, "tried to open a socket");
+}
+
+#[test]
+fn a_traces_fault_cannot_steer_the_terminal() {
+    let folder = Folder::new();
+    let op = r#"{"serialize": true, "then": {"fault": {"signal": 6, "cause": "\u001b[2J"}}}"#;
+    folder.write("fault.json", format!(r#"{{"main": [{op}], "tasks": []}}"#));
+    folder.expect("fault.json", 134, "signal 6: ?[2J");
 }

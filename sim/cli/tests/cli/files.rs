@@ -55,3 +55,23 @@ fn pipes_serve_as_inputs_and_outputs() {
         assert_eq!(stats["instructions"]["committed"], 5000);
     }
 }
+
+#[test]
+fn paths_may_have_spaces_and_accents() {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("mes études")).unwrap();
+    folder.write("mes études/à b.c", "int main(void) { return 0; }");
+    folder.write("mes études/ç d.toml", "cores = 2");
+    let sweep =
+        "config = 'ç d.toml'\n[[workload]]\nname = 'é'\nsource = 'à b.c'\n[axes]\ncores = [1]";
+    folder.write("mes études/è f.toml", sweep);
+    for arguments in [
+        &["--config", "mes études/ç d.toml", "--stats", "mes études/ü.json", "mes études/à b.c"][..],
+        &["sweep", "mes études/è f.toml", "-o", "mes études/où ça"],
+    ] {
+        let run = folder.command("").args(arguments).output().unwrap();
+        assert!(run.status.success(), "{run:?}");
+    }
+    assert_eq!(folder.json("mes études/ü.json")["cores"], 2);
+    assert!(folder.path("mes études/où ça/report.html").exists());
+}

@@ -3,9 +3,12 @@
 mod blame;
 mod errors;
 mod files;
+mod help;
 mod inspect;
+mod limits;
 mod running;
 mod sources;
+mod stored;
 mod sweep;
 mod timeline;
 mod traces;

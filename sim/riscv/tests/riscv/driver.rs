@@ -58,8 +58,6 @@ pub struct Driver {
     pub program: Program,
     pub log: Log,
     pub keeps_requests: bool,
-    /// The run is abandoned after this many instructions.
-    pub patience: u64,
     mode: Mode,
     tasks: VecDeque<TaskDescriptor<[u64; 5]>>,
     output: Capture,
@@ -77,7 +75,7 @@ impl Driver {
         let mut program = Program::load(elf, ProgramOptions { streams, ..options }).unwrap();
         program.prepare(TASK_CORE + 1);
         let (log, tasks) = Default::default();
-        Self { program, log, keeps_requests: false, patience: u64::MAX, mode, tasks, output, error }
+        Self { program, log, keeps_requests: false, mode, tasks, output, error }
     }
 
     pub fn output_bytes(&self) -> Vec<u8> {
@@ -92,7 +90,7 @@ impl Driver {
         String::from_utf8(self.error.contents()).unwrap()
     }
 
-    /// Runs to the end, which is `Continue` if patience ran out.
+    /// Runs to the end.
     pub fn run(&mut self) -> EffectOutcome {
         self.run_thread(ThreadId::MAIN).err().unwrap_or(EffectOutcome::Continue)
     }
@@ -121,7 +119,7 @@ impl Driver {
 
     fn run_thread(&mut self, thread: ThreadId) -> Result<(), EffectOutcome> {
         let mut reply = 0;
-        while self.log.instructions < self.patience {
+        loop {
             let Step { instructions, op } = self.advance(thread, reply);
             self.log.instructions += u64::from(instructions);
             if self.keeps_requests && op != Op::Pause {

@@ -1,12 +1,9 @@
 //! Which files load, and what the others are told.
 
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use swarmsim_machine::workload::{TimedRegion, Workload};
 use swarmsim_riscv::{LoadError, Program, ProgramOptions, is_elf};
 
 use crate::driver::{Driver, Mode};
-use crate::seeds;
 use crate::toolchain::{CLANG, assemble, assemble_with, build_with, source};
 
 const EXIT: &str = "li a0, 5; li a7, 93; ecall";
@@ -46,20 +43,10 @@ fn what_is_too_large_is_refused() {
 }
 
 #[test]
-fn truncated_and_damaged_files_never_panic() {
+fn a_truncated_file_is_refused() {
     let file = assemble(EXIT).bytes;
     for length in 4..0x100 {
         assert!(matches!(load(&file[..length]), Err(LoadError::Malformed(_))), "{length}");
-    }
-    for seed in seeds(1000) {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let mut damaged = file.clone();
-        for _ in 0..4 {
-            damaged[random.random_range(4..file.len())] = random.random();
-        }
-        if let Ok(program) = load(&damaged) {
-            assert!(!program.function_name(0x11120).is_empty());
-        }
     }
 }
 

@@ -44,7 +44,8 @@ impl Compiler {
         let mut paths = iproduct!(folders, names).map(|(folder, name)| folder.join(name));
         let path = paths.find(|path| path.is_file()).with_context(|| {
             format!(
-                "{} is neither beside swarmsim nor on PATH; build it with `cargo build --release -p t4cc`",
+                "{} is neither beside swarmsim nor on PATH; it comes from the package t4cc: \
+                 in the source folder, run `scripts/install-toolchain && cargo install --path compiler`",
                 names[0]
             )
         })?;

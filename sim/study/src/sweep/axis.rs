@@ -1,7 +1,5 @@
 //! The axes of a sweep, and the setup that a point on them stands for.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use swarmsim_machine::Config;
@@ -9,7 +7,6 @@ use toml::Value;
 
 use super::file::plain_text;
 use super::variables::Variables;
-use crate::files::read_text;
 use crate::table::column;
 
 pub const CONFIG: &str = "config";
@@ -76,19 +73,5 @@ impl Setup {
             _ => self.machine.set_value(name, value.clone())?,
         }
         Ok(())
-    }
-}
-
-/// A preset, or a config file relative to `folder`.
-pub fn load_config(name: &str, folder: &Path) -> Result<Config> {
-    let path = folder.join(name);
-    match Config::preset(name) {
-        Ok(preset) => Ok(preset),
-        Err(no_preset) if !path.exists() => {
-            Err(anyhow!("{}: no such file, and {no_preset}", path.display()))
-        }
-        Err(_) => {
-            Config::from_toml(&read_text(&path, 1)?).with_context(|| path.display().to_string())
-        }
     }
 }

@@ -145,7 +145,7 @@ impl Sweep {
             );
         }
         let config = self.variables.for_host(config)?;
-        let machine = axis::load_config(&config, &self.folder)?;
+        let machine = crate::read_config(config.as_ref(), &self.folder)?;
         let mut setup =
             Setup { machine, seed: 0, flags: Vec::new(), variables: self.variables.clone() };
         for (key, value) in &self.settings {

@@ -1,29 +1,12 @@
 use std::io::{self, Write};
 
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use swarmsim_machine::{Config, Ending, RunOptions, simulate};
 use swarmsim_trace::{Format, Replay, Trace, TraceError, record};
 
+use crate::framing::file;
 use crate::graph::EXAMPLE;
 use crate::random_graph::random_graph;
 use crate::{graph, replay, saved};
-
-/// Builds a file from the manual's description alone, with true checksums whatever it holds.
-fn file(records: &[u8], tables: &[u8]) -> Vec<u8> {
-    let (mut bytes, mut offset) = (b"\x89SWT\r\n\x1a\n\x01\0\0\0".to_vec(), [0; 8]);
-    for plain in [records, tables] {
-        offset = (bytes.len() as u64).to_le_bytes();
-        let (compressed, length) =
-            (zstd::encode_all(plain, 1).unwrap(), (plain.len() as u32).to_le_bytes());
-        let checksum = crc32fast::hash(&[&offset[..], &length, &compressed].concat());
-        bytes.extend(
-            [(compressed.len() as u32).to_le_bytes(), length, checksum.to_le_bytes()].concat(),
-        );
-        bytes.extend(compressed);
-    }
-    [&bytes[..], &offset, b"SWT-END\n"].concat()
-}
 
 /// Four cores, timed tasks, one task, no allocations, the function `f`, no blocks.
 const TABLES: &[u8] = &[4, 1, 1, 0, 1, 1, b'f', 0];
@@ -75,37 +58,6 @@ fn lies_with_true_checksums_are_refused() {
         let message = refusal(file(records, tables));
         assert!(message.contains(expected), "{message}");
     }
-}
-
-#[test]
-fn mutated_records_are_refused_or_replay_without_a_panic() {
-    let bytes = saved(&graph(&random_graph(0, 12)), Format::Binary);
-    let frame = |offset: usize| {
-        let end =
-            offset + 12 + u32::from_le_bytes(bytes[offset..][..4].try_into().unwrap()) as usize;
-        (zstd::decode_all(&bytes[offset + 12..end]).unwrap(), end)
-    };
-    let (records, end) = frame(12);
-    let parts = [records, frame(end).0];
-    let (rng, mut replayed) = (&mut ChaCha8Rng::seed_from_u64(0), 0);
-    let options = RunOptions { max_cycles: Some(100_000), ..RunOptions::default() };
-    for _ in 0..1500 {
-        let mut parts = parts.clone();
-        let part = &mut parts[usize::from(rng.random_bool(0.1))];
-        let index = rng.random_range(0..part.len());
-        part[index] = rng.random();
-        if let Ok(trace) = Trace::from_binary(file(&parts[0], &parts[1])) {
-            saved(&trace, Format::Json);
-            simulate(
-                &Config { cores: 2, ..Config::default() },
-                &options,
-                &mut Replay::new(&trace, false),
-            )
-            .unwrap();
-            replayed += 1;
-        }
-    }
-    assert!((100..1400).contains(&replayed), "{replayed}");
 }
 
 #[test]

@@ -1,4 +1,5 @@
 mod binary;
+mod framing;
 mod graph;
 mod random_graph;
 mod replay;

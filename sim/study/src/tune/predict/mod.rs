@@ -18,7 +18,7 @@ use crate::files::read_text;
 use distance::Distance;
 use features::Features;
 
-const SHIPPED: &str = include_str!("../../../../../results/tuning/model.json");
+const SHIPPED: &str = include_str!("../../../model.json");
 /// A level that is expected to gain less than this is not worth its risk.
 const LEAST_GAIN: f64 = 0.01;
 
