@@ -82,5 +82,5 @@ pub fn instructions(input: &[u8]) -> Option<()> {
     let code = [LAUNCHER.map(u32::to_le_bytes).as_flattened(), body].concat();
     let permissions = READ | EXECUTE | u32::from(*choice) & WRITE;
     let file = executable(&[(CODE, permissions, &code), (DATA, READ | WRITE, body)]);
-    run_twice(&machine_for(input), ALL_TIMED, || Program::load(&file, confined()).ok())
+    run_twice(&machine_for(input), ALL_TIMED, || Program::load(&file, confined()).ok()).map(drop)
 }

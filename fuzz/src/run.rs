@@ -49,9 +49,9 @@ pub fn run_twice<W: Workload>(
     config: &Config,
     sample: Option<Sample>,
     make: impl Fn() -> Option<W>,
-) -> Option<()> {
+) -> Option<Outcome> {
     let options = RunOptions { sample, ..RunOptions::default() };
     let ahead = run(config, options, &mut make()?)?;
     assert_eq!(run(config, RunOptions { run_ahead: 1, ..options }, &mut make()?)?, ahead);
-    Some(())
+    Some(ahead)
 }

@@ -27,7 +27,11 @@ pub fn graph(input: &[u8]) -> Option<()> {
 fn use_in_every_way(trace: &Trace, input: &[u8]) -> Option<()> {
     let config = machine_for(input);
     trace.save(Format::Json, std::io::sink()).expect("a checked trace converts");
-    run_twice(&config, None, || Some(Replay::new(trace, true)))?;
+    let stats = run_twice(&config, None, || Some(Replay::new(trace, true)))?.stats;
+    // Inspection has no limit, and a few bytes can rightly ask for minutes of it.
+    if stats.truncated || stats.instructions.untimed > 1 << 20 {
+        return Some(());
+    }
     let inspected = inspect(&config, &mut Replay::new(trace, false), 10, &|_| {}).ok()?;
     inspected.drawing.write_dot(std::io::sink()).ok()
 }
