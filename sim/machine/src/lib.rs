@@ -20,6 +20,7 @@ mod prefetch;
 mod run;
 mod signatures;
 pub mod stats;
+mod tag_row;
 mod task;
 #[cfg(test)]
 mod tests;

@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::config::{Config, MeshConfig};
 use crate::geometry::Geometry;
-use crate::ids::{Cycle, TileId, scale};
+use crate::ids::{Cycle, MAX_CORES, TileId, scale};
 use crate::stats::{Message, Traffic};
 
 /// Links are tracked this many 64-cycle windows ahead. Further out they count as free.
@@ -17,9 +17,6 @@ const WINDOWS: u64 = 64;
 
 /// Cycles to enter and to leave the network.
 const INTERFACE_CYCLES: Cycle = 2;
-
-/// The largest message: a request with a virtual time and a line of data.
-const MAX_MESSAGE_BYTES: usize = 88;
 
 /// One link of a route.
 #[derive(Clone, Copy, Debug)]
@@ -30,8 +27,16 @@ struct Hop {
     delay: u32,
 }
 
-/// The hops that lead `across` columns and `down` rows.
-fn route(across: isize, down: isize, width: usize, config: &MeshConfig) -> Box<[Hop]> {
+#[derive(Debug)]
+#[repr(align(32))]
+struct Route {
+    hops: Box<[Hop]>,
+    /// The last hop's.
+    delay: Cycle,
+}
+
+/// The route that leads `across` columns and `down` rows.
+fn route(across: isize, down: isize, width: usize, config: &MeshConfig) -> Route {
     let (east_or_west, south_or_north) = (isize::from(across < 0), 2 + isize::from(down < 0));
     let in_row = (0..across.abs()).map(|step| (4 * step * across.signum() + east_or_west, 0));
     let turn = if across == 0 { 0 } else { config.turn_cycles };
@@ -41,7 +46,8 @@ fn route(across: isize, down: isize, width: usize, config: &MeshConfig) -> Box<[
         link: link as i16,
         delay: (index * config.hop_cycles + turn) as u32,
     };
-    in_row.chain(in_column).zip(0..).map(hop).collect()
+    let hops: Box<[Hop]> = in_row.chain(in_column).zip(0..).map(hop).collect();
+    Route { delay: hops.last().map_or(0, |hop| hop.delay.into()), hops }
 }
 
 #[derive(Debug)]
@@ -51,10 +57,11 @@ pub struct Mesh {
     width: usize,
     hop_cycles: Cycle,
     /// A route's index is `no_move` plus the difference of its ends' positions.
-    positions: Vec<u16>,
+    positions: [u16; MAX_CORES],
+    routers: usize,
     no_move: usize,
-    routes: Vec<Box<[Hop]>>,
-    flits_by_bytes: [u8; MAX_MESSAGE_BYTES + 1],
+    routes: Vec<Route>,
+    flits_by_bytes: [u8; 256],
     links: usize,
     /// Indexed by window and then link, so that the words in use are close together.
     busy: Vec<u64>,
@@ -77,9 +84,10 @@ impl Mesh {
             count: config.count,
             width,
             hop_cycles: config.hop_cycles,
-            positions: (0..routers)
-                .map(|router| (router / width * (2 * width - 1) + router % width) as u16)
-                .collect(),
+            positions: std::array::from_fn(|router| {
+                (router / width * (2 * width - 1) + router % width) as u16
+            }),
+            routers,
             no_move: routes.len() / 2,
             routes,
             flits_by_bytes: std::array::from_fn(|bytes| bytes.div_ceil(config.flit_bytes) as u8),
@@ -135,7 +143,8 @@ impl Mesh {
         to: TileId,
         start: Cycle,
     ) -> Cycle {
-        let (flits, source) = self.inject(message, bytes, from, 1);
+        let (flits, source) = self.inject(message, bytes, from);
+        self.traffic[message].flit_hops += flits;
         if self.is_ideal {
             return start;
         }
@@ -148,18 +157,12 @@ impl Mesh {
 
     /// Counts a packet, and picks its mesh. Returns its flits, and its source's first link there.
     #[inline(always)]
-    fn inject(
-        &mut self,
-        message: Message,
-        bytes: usize,
-        from: TileId,
-        hops: usize,
-    ) -> (u64, usize) {
-        let (flits, traffic) = (u64::from(self.flits_by_bytes[bytes]), &mut self.traffic[message]);
+    fn inject(&mut self, message: Message, bytes: usize, from: TileId) -> (u64, usize) {
+        let (flits, traffic) =
+            (u64::from(self.flits_by_bytes[bytes % 256]), &mut self.traffic[message]);
         traffic.messages += 1;
         traffic.flits += flits;
-        traffic.flit_hops += flits * hops as u64;
-        (flits, (scale(self.rng.next_u32(), self.count) * self.positions.len() + from.index()) * 4)
+        (flits, (scale(self.rng.next_u32(), self.count) * self.routers + from.index()) * 4)
     }
 
     #[inline(always)]
@@ -175,32 +178,31 @@ impl Mesh {
         to: TileId,
         start: Cycle,
     ) -> Cycle {
-        let route = self.no_move + usize::from(self.positions[to.index()])
-            - usize::from(self.positions[from.index()]);
-        let (flits, source) = self.inject(message, bytes, from, self.routes[route].len());
-        let hops = &*self.routes[route];
+        let position = |router: TileId| usize::from(self.positions[router.index() % MAX_CORES]);
+        let route = self.no_move + position(to) - position(from);
+        let (flits, source) = self.inject(message, bytes, from);
+        let Route { ref hops, delay: last_hop } = self.routes[route];
+        self.traffic[message].flit_hops += flits * hops.len() as u64;
         if self.is_ideal {
             return start;
         }
 
-        let mut first_hop = start + 1;
-        let last_hop = Cycle::from(hops[hops.len() - 1].delay);
         // Usually the whole packet falls in one window, and finds every link free.
-        let mut reserved = 0;
+        let (mut first_hop, mut left) = (start + 1, &**hops);
         if first_hop % 64 + last_hop + flits < 64 && first_hop / 64 - self.first_window < WINDOWS {
             let source = (first_hop / 64 % WINDOWS) as usize * self.links + source;
-            let packet = ((1 << flits) - 1) << (first_hop % 64);
-            for hop in hops {
-                let busy = &mut self.busy[source.wrapping_add_signed(hop.link.into())];
+            let (packet, busy) = (((1 << flits) - 1) << (first_hop % 64), &mut *self.busy);
+            while let [hop, rest @ ..] = left {
+                let busy = &mut busy[source.wrapping_add_signed(hop.link.into())];
                 if *busy & packet << hop.delay != 0 {
                     break;
                 }
                 *busy |= packet << hop.delay;
-                reserved += 1;
+                left = rest;
             }
         }
-        if reserved < hops.len() {
-            first_hop = self.reserve_hops(route, reserved, source, first_hop, flits);
+        if !left.is_empty() {
+            first_hop = self.reserve_hops(route, hops.len() - left.len(), source, first_hop, flits);
         }
         self.arrival(first_hop + last_hop, flits)
     }
@@ -215,8 +217,8 @@ impl Mesh {
         mut first_hop: Cycle,
         flits: u64,
     ) -> Cycle {
-        for index in first..self.routes[route].len() {
-            let Hop { link, delay } = self.routes[route][index];
+        for index in first..self.routes[route].hops.len() {
+            let Hop { link, delay } = self.routes[route].hops[index];
             first_hop = self.reserve(
                 source.wrapping_add_signed(link.into()),
                 first_hop + Cycle::from(delay),

@@ -142,28 +142,39 @@ pub struct Tasks<Arguments> {
     free: Vec<u32>,
 }
 
-impl<Arguments: Copy> Tasks<Arguments> {
+impl<Arguments: Copy + Default> Tasks<Arguments> {
+    /// An untied task in the root domain, whose descriptor and timestamp the caller fills in.
     #[inline(always)]
-    pub fn insert(&mut self, task: NewTask<Arguments>, tile: TileId, tie: Tie) -> TaskId {
-        let NewTask { domain, descriptor, serial } = task;
-        let time = VirtualTime::unassigned(domain, descriptor.timestamp);
-        let slot = self.free.pop().unwrap_or(self.slots.len() as u32);
-        let generation = self.slots.get(slot as usize).map_or(1, |old| old.generation + 1);
-        let task = Task {
-            time,
-            descriptor,
-            serial,
-            tile,
+    pub fn add(&mut self, serial: TaskSerial, tile: TileId) -> (TaskId, &mut Task<Arguments>) {
+        let slot = self.free.pop().unwrap_or_else(|| self.add_slot());
+        let task = &mut self.slots[slot as usize];
+        task.generation += 1;
+        (task.time.tiebreaker, task.serial, task.tile) = (VirtualTime::UNASSIGNED, serial, tile);
+        (task.place, task.tie, task.aborts) = (Place::Buffered, Tie::Untied, 0);
+        (TaskId { slot, generation: task.generation }, task)
+    }
+
+    #[cold]
+    fn add_slot(&mut self) -> u32 {
+        self.slots.push(Task {
+            time: VirtualTime::default(),
+            descriptor: TaskDescriptor::default(),
+            serial: REQUEUER,
+            tile: TileId::new(0),
             place: Place::Buffered,
-            tie,
+            tie: Tie::Untied,
             aborts: 0,
-            generation,
-        };
-        match self.slots.get_mut(slot as usize) {
-            Some(old) => *old = task,
-            None => self.slots.push(task),
-        }
-        TaskId { slot, generation }
+            generation: 0,
+        });
+        self.slots.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    pub fn insert(&mut self, new: NewTask<Arguments>, tile: TileId) -> TaskId {
+        let (id, task) = self.add(new.serial, tile);
+        (task.time.domain, task.time.timestamp) = (new.domain, new.descriptor.timestamp);
+        task.descriptor = new.descriptor;
+        id
     }
 
     #[inline(always)]

@@ -73,7 +73,7 @@ impl Drop for Domain {
 }
 
 /// A task's place in the order. Lower is earlier.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct VirtualTime {
     pub(crate) domain: DomainRef,
     pub timestamp: u64,
@@ -106,10 +106,10 @@ impl VirtualTime {
         u128::from(self.timestamp) << 64 | u128::from(self.tiebreaker)
     }
 
-    #[inline]
-    pub(crate) fn summary(&self) -> Summary {
-        let domain = self.domain.as_ref().map_or(0, |domain| Rc::as_ptr(domain).addr());
-        Summary { domain, timestamp: self.timestamp }
+    /// Equal for times in the same domain, and never odd.
+    #[inline(always)]
+    pub(crate) fn domain_identity(&self) -> usize {
+        identity(&self.domain)
     }
 
     /// The time of the task that created the enclosing domain at `depth + 1`, or this one if there is none.
@@ -143,31 +143,38 @@ impl VirtualTime {
     }
 }
 
-/// Part of a virtual time, which is good for as long as that is.
-#[derive(Clone, Copy, Debug)]
-pub struct Summary {
-    domain: usize,
-    timestamp: u64,
-}
-
-impl Summary {
-    /// `None` if it takes the whole times to tell.
-    #[inline(always)]
-    pub fn precedes(self, other: Self) -> Option<bool> {
-        (self.domain == other.domain && self.timestamp != other.timestamp)
-            .then_some(self.timestamp < other.timestamp)
-    }
-}
-
 /// Two domains of one depth, unless they are the same.
 #[inline(always)]
 fn distinct<'a>(left: &'a DomainRef, right: &'a DomainRef) -> Option<(&'a Domain, &'a Domain)> {
     if same_domain(left, right) { None } else { left.as_deref().zip(right.as_deref()) }
 }
 
-#[inline]
+#[inline(always)]
+fn identity(domain: &DomainRef) -> usize {
+    // Undoing the offset of an `Rc`'s contents leaves the very word in `domain`, with no branch.
+    domain
+        .as_ref()
+        .map_or(0, |domain| Rc::as_ptr(domain).addr().wrapping_sub(2 * size_of::<usize>()))
+}
+
+#[inline(always)]
 pub fn same_domain(left: &DomainRef, right: &DomainRef) -> bool {
-    left.as_ref().map(Rc::as_ptr) == right.as_ref().map(Rc::as_ptr)
+    identity(left) == identity(right)
+}
+
+impl Clone for VirtualTime {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self { domain: self.domain.clone(), ..*self }
+    }
+
+    #[inline(always)]
+    fn clone_from(&mut self, source: &Self) {
+        if !same_domain(&self.domain, &source.domain) {
+            self.domain = source.domain.clone();
+        }
+        (self.timestamp, self.tiebreaker) = (source.timestamp, source.tiebreaker);
+    }
 }
 
 impl Ord for VirtualTime {

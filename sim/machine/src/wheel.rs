@@ -4,6 +4,7 @@
 //! the order does not depend on when a core was scheduled, and run-ahead cannot change it.
 
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 
 use crate::ids::{CoreId, Cycle, MAX_CORES, set_bits};
 
@@ -31,7 +32,7 @@ impl Turn {
 struct Slot {
     first_event: u32,
     last_event: u32,
-    /// Which of this slot's words of `cores` may be nonzero.
+    /// Which of this slot's words of `cores` are nonzero.
     core_words: u64,
 }
 
@@ -48,11 +49,11 @@ enum Distant<Event> {
 #[derive(Debug)]
 pub struct Wheel<Event> {
     now: Cycle,
-    slots: Box<[Slot; SLOTS]>,
+    slots: [Slot; SLOTS],
     occupied: [u64; SLOTS / 64],
     /// A bitmap of waking cores for each slot.
     cores: Box<[[u64; SLOTS]; MAX_CORES / 64]>,
-    wakes_at: Box<[Cycle; MAX_CORES]>,
+    wakes_at: [Cycle; MAX_CORES],
     /// Events, each with the index of the next in its slot or in the free list.
     events: Vec<(Event, u32)>,
     first_free: u32,
@@ -66,10 +67,10 @@ impl<Event: Copy> Wheel<Event> {
     pub fn new() -> Self {
         Self {
             now: 0,
-            slots: Box::new([Slot::EMPTY; SLOTS]),
+            slots: [Slot::EMPTY; SLOTS],
             occupied: [0; SLOTS / 64],
             cores: bytemuck::zeroed_box(),
-            wakes_at: Box::new([NEVER; MAX_CORES]),
+            wakes_at: [NEVER; MAX_CORES],
             events: Vec::new(),
             first_free: NONE,
             distant: BTreeMap::new(),
@@ -107,10 +108,11 @@ impl<Event: Copy> Wheel<Event> {
         };
         let slot = self.occupy(cycle);
         let slot = &mut self.slots[slot];
-        match slot.first_event {
-            NONE => slot.first_event = node,
-            _ => self.events[slot.last_event as usize].1 = node,
-        }
+        // An empty slot's new event is linked to nothing once more, which spares the host a branch.
+        let is_empty = slot.first_event == NONE;
+        let (last, next) = select_unpredictable(is_empty, (node, NONE), (slot.last_event, node));
+        self.events[last as usize].1 = next;
+        slot.first_event = select_unpredictable(is_empty, node, slot.first_event);
         slot.last_event = node;
     }
 
@@ -131,7 +133,11 @@ impl<Event: Copy> Wheel<Event> {
     /// Forgets the core's wake-up, if it has one.
     pub fn cancel(&mut self, core: CoreId) {
         let cycle = std::mem::replace(&mut self.wakes_at[core.index()], NEVER);
-        self.cores[core.index() / 64][cycle as usize % SLOTS] &= !(1 << (core.index() % 64));
+        let (word, slot) = (core.index() / 64, cycle as usize % SLOTS);
+        self.cores[word][slot] &= !(1 << (core.index() % 64));
+        if self.cores[word][slot] == 0 {
+            self.slots[slot].core_words &= !(1 << word);
+        }
     }
 
     /// The next cycle that may have something to do. That can be this one.
@@ -168,17 +174,15 @@ impl<Event: Copy> Wheel<Event> {
     pub fn pop_core(&mut self) -> Option<CoreId> {
         let slot = self.now as usize % SLOTS;
         let words = &mut self.slots[slot].core_words;
-        while *words != 0 {
-            let word = words.trailing_zeros() as usize % self.cores.len();
-            let cores = &mut self.cores[word][slot];
-            if *cores != 0 {
-                let core = word * 64 + cores.trailing_zeros() as usize;
-                *cores &= *cores - 1;
-                return Some(CoreId::new(core));
-            }
-            *words &= *words - 1;
+        if *words == 0 {
+            return None;
         }
-        None
+        let word = words.trailing_zeros() as usize % self.cores.len();
+        let cores = &mut self.cores[word][slot];
+        let core = word * 64 + cores.trailing_zeros() as usize % 64;
+        *cores &= *cores - 1;
+        *words &= *words - u64::from(*cores == 0);
+        Some(CoreId::new(core))
     }
 
     /// The event that is next in this cycle.
@@ -196,8 +200,7 @@ impl<Event: Copy> Wheel<Event> {
         let here = self.cores[word][slot];
         let next_slot = if next_word == 0 { (slot + 1) % SLOTS } else { slot };
         let later = self.cores[next_word % self.cores.len()][next_slot];
-        let (word, cores) =
-            std::hint::select_unpredictable(here != 0, (word, here), (next_word, later));
+        let (word, cores) = select_unpredictable(here != 0, (word, here), (next_word, later));
         word * 64 + cores.trailing_zeros() as usize % 64
     }
 

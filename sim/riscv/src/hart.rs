@@ -3,7 +3,6 @@
 use std::ops::{Index, IndexMut};
 
 use swarmsim_machine::prefetch_lines;
-use swarmsim_machine::workload::Op;
 
 use crate::code::RESOLVE;
 use crate::float::{self, Flags};
@@ -36,18 +35,12 @@ impl Widening {
     }
 }
 
-/// The load or store that a thread is asking for.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Access {
-    pub address: u64,
-    pub value: u64,
-    pub size: u8,
-}
-
-/// All that instructions other than requests can change.
+/// All that accesses, and instructions that ask for nothing, can change.
 #[derive(Clone, Debug)]
+#[repr(C)]
 struct Mark {
     next: u32,
+    reply: (Register, Widening),
     float_control: u8,
     used_float: bool,
     reservation: u64,
@@ -69,9 +62,6 @@ pub struct Hart {
     pub committed_rounding_mode: u8,
     /// Whether a floating-point register may have been written since the task began.
     pub used_float: bool,
-    pub access: Access,
-    /// What else the thread last asked of the machine.
-    pub request: Op,
     /// The address at which to continue, when `next` is [`RESOLVE`].
     pub target: u64,
     reservation: u64,
@@ -91,13 +81,12 @@ impl Hart {
             rounding_mode: 0,
             committed_rounding_mode: 0,
             used_float: false,
-            access: Access::default(),
-            request: Op::Pause,
             target: entry,
             reservation: NO_RESERVATION,
             registers: [0; Register::COUNT],
             mark: Mark {
                 next: RESOLVE,
+                reply: (Register::Sink, Widening::ZERO),
                 float_control: 0,
                 used_float: false,
                 reservation: NO_RESERVATION,
@@ -106,21 +95,21 @@ impl Hart {
         }
     }
 
-    /// Remembers the hart as it is before the step at `next`.
+    /// Remembers the hart as it is.
     #[inline(always)]
-    pub fn mark(&mut self, next: u32) {
-        (self.mark.next, self.mark.float_control) = (next, self.float_control());
+    pub fn mark(&mut self) {
+        (self.mark.next, self.mark.float_control) = (self.next, self.float_control());
+        self.mark.reply = (self.reply_register, self.reply_widening);
         (self.mark.used_float, self.mark.reservation) = (self.used_float, self.reservation);
-        self.mark.registers[..FIRST_FLOAT].copy_from_slice(&self.registers[..FIRST_FLOAT]);
-        if self.used_float {
-            self.mark.registers[FIRST_FLOAT..].copy_from_slice(&self.registers[FIRST_FLOAT..]);
-        }
+        let count = if self.used_float { Register::COUNT } else { FIRST_FLOAT };
+        self.mark.registers[..count].copy_from_slice(&self.registers[..count]);
     }
 
     pub fn return_to_mark(&mut self) {
         (self.next, self.reservation) = (self.mark.next, self.mark.reservation);
         self.set_float_control(self.mark.float_control);
-        (self.registers, self.reply_register) = (self.mark.registers, Register::Sink);
+        self.registers = self.mark.registers;
+        (self.reply_register, self.reply_widening) = self.mark.reply;
         if !self.mark.used_float {
             self.registers[FIRST_FLOAT..].fill(0);
         }
@@ -143,7 +132,7 @@ impl Hart {
     /// Its state, and its integer registers.
     #[inline(always)]
     pub fn prefetch(&self) {
-        prefetch_lines::<6>(self);
+        prefetch_lines::<5>(self);
     }
 
     pub fn jump(&mut self, address: u64) {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use swarmsim_abi::MAX_TASK_ARGUMENTS;
 use swarmsim_abi::instruction::FLAGS_IN_REGISTER;
 use swarmsim_machine::workload::{
-    Block, BlockId, CallSite, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer, Repeat,
-    Repeats, SourceLocation, Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Variable,
+    Block, BlockId, CallSite, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer, Op,
+    Repeat, Repeats, SourceLocation, Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Variable,
     Workload,
 };
 
@@ -130,7 +130,7 @@ impl Workload for Program {
         self.tracing.forget(thread);
     }
 
-    #[inline(always)]
+    #[inline]
     fn advance(
         &mut self,
         thread: ThreadId,
@@ -147,15 +147,18 @@ impl Workload for Program {
         thread: ThreadId,
         reply: u64,
         limit: u32,
+        tracer: &mut impl Tracer,
         repeats: &mut Repeats,
-    ) -> Step {
-        self.interpret_repeating(thread, reply, limit, repeats)
+        op: &mut Op,
+    ) -> u32 {
+        self.interpret_repeating(thread, (reply, limit, op), repeats, tracer)
     }
 
-    fn rewind(&mut self, thread: ThreadId, performed: &[Repeat]) {
+    fn rewind(&mut self, thread: ThreadId, performed: &[Repeat], left_in_block: usize) {
+        self.tracing.return_to_block(thread, left_in_block);
         self.harts[thread.index()].return_to_mark();
-        for reply in [0].into_iter().chain(performed.iter().map(|repeat| repeat.value)) {
-            self.interpret(thread, reply, u32::MAX, &mut NoTracer);
+        for repeat in performed {
+            self.interpret(thread, repeat.value, u32::MAX, &mut NoTracer);
         }
     }
 
@@ -178,7 +181,8 @@ impl Workload for Program {
             hint: hart[enqueue.rs2],
             // The registers of absent arguments hold leftovers, which must not reach the child.
             arguments: std::array::from_fn(|index| {
-                if index < usize::from(argument_count) { hart[TASK_ARGUMENTS[index]] } else { 0 }
+                let is_given = index < usize::from(argument_count);
+                std::hint::select_unpredictable(is_given, hart[TASK_ARGUMENTS[index]], 0)
             }),
             argument_count,
             flags: EnqueueFlags::from_bits_truncate(flags as u16),

@@ -4,13 +4,11 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use swarmsim_machine::workload::AccessKind;
-
-use crate::binary::Context;
 use crate::binary::bytes::Reader;
 use crate::binary::frames::{Frame, Source};
+use crate::binary::{Context, PlainAccess};
 use crate::error::TraceError;
-use crate::event::{Counts, Event, Owner, Place};
+use crate::event::{Counts, Event, Owner};
 
 /// The compressed records.
 #[derive(Debug)]
@@ -145,7 +143,7 @@ impl Cursor {
 
     /// Reads the next event only if it is a [plain access](Context::plain_access).
     #[inline(always)]
-    pub fn plain_access(&mut self, limit: u32) -> Option<(u32, AccessKind, u8, Place)> {
+    pub fn plain_access(&mut self, limit: u32) -> Option<PlainAccess> {
         let mut input = Reader::new(&self.bytes, self.offset);
         let access = self.context.plain_access(&mut input, limit)?;
         self.offset = input.offset;

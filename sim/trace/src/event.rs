@@ -76,15 +76,16 @@ impl Action {
         matches!(self, Self::Finish | Self::Run) || self.ends_program()
     }
 
-    /// Whether the op that it asks for depends on where a block was allocated.
+    /// The block on whose address its op depends.
     #[inline(always)]
-    pub fn names_allocation(&self) -> bool {
-        match self {
+    pub fn allocation(&self) -> Option<u32> {
+        match *self {
             Self::Access { address, .. }
             | Self::Spawn(Spawn { hint: Hint::Address(address) | Hint::Line(address), .. }) => {
-                matches!(address.place, Place::Allocation { .. })
+                address.place.allocation()
             }
-            action => matches!(action, Self::Free(Some(_))),
+            Self::Free(number) => number,
+            _ => None,
         }
     }
 
@@ -130,6 +131,12 @@ impl From<Place> for Address {
 }
 
 impl Place {
+    #[inline(always)]
+    pub fn allocation(self) -> Option<u32> {
+        if let Self::Allocation { number, .. } = self { Some(number) } else { None }
+    }
+
+    #[inline(always)]
     pub fn is_valid(self) -> bool {
         match self {
             Self::Absolute(_) => true,

@@ -82,27 +82,18 @@ impl Directory {
         self.entry(line)
     }
 
-    /// Appends the tiles, other than `except`, whose bits `select` picks.
-    #[inline(always)]
-    pub fn tiles(
-        &self,
-        entry: Entry,
-        except: Option<TileId>,
-        select: impl Fn(TileGroup) -> u16,
-        tiles: &mut Vec<TileId>,
-    ) {
-        for (group, bits) in self.selected(entry, except, select) {
-            for bit in crate::ids::set_bits(bits.into()) {
-                tiles.push(TileId::new(group * 16 + bit));
-            }
-        }
-    }
-
     /// Whether any other tile holds the line or is sticky for it.
     #[inline(always)]
     pub fn known_elsewhere(&self, entry: Entry, tile: TileId) -> bool {
         let known = |group: TileGroup| group.to_probe(AccessKind::Store);
-        self.selected(entry, Some(tile), known).any(|(_, bits)| bits != 0)
+        self.tiles(entry, Some(tile)).next(self, known).is_some()
+    }
+
+    /// Starts a walk through the line's tiles, other than `except`.
+    #[inline(always)]
+    pub fn tiles(&self, entry: Entry, except: Option<TileId>) -> Walk {
+        let except = except.map_or(usize::MAX, TileId::index);
+        Walk { entry, except, groups_read: 0, left: 0 }
     }
 
     /// The group that holds the tile's bits, and its bit there.
@@ -117,22 +108,40 @@ impl Directory {
         }
         self.groups.clear();
     }
+}
 
-    /// The groups that have any bit set, each with the bits that `select` picks.
+/// A walk through some of a line's tiles. It borrows nothing, so that each can be probed on the way.
+#[derive(Debug)]
+pub struct Walk {
+    entry: Entry,
+    except: usize,
+    groups_read: usize,
+    /// The tiles that remain of the last group.
+    left: u32,
+}
+
+impl Walk {
+    /// The next tile whose bit `select` picks.
     #[inline(always)]
-    fn selected(
-        &self,
-        entry: Entry,
-        except: Option<TileId>,
+    pub fn next(
+        &mut self,
+        directory: &Directory,
         select: impl Fn(TileGroup) -> u16,
-    ) -> impl Iterator<Item = (usize, u16)> {
-        let groups = self.groups[entry.0..][..self.groups_per_line].iter().enumerate();
-        groups.filter(|&(_, &bits)| bytemuck::cast::<_, u64>(bits) != 0).map(
-            move |(group, &bits)| {
-                let excepted = except
-                    .map_or(0, |tile| u16::from(tile.index() / 16 == group) << (tile.index() % 16));
-                (group, select(bits) & !excepted)
-            },
-        )
+    ) -> Option<TileId> {
+        while self.left == 0 {
+            if self.groups_read == directory.groups_per_line {
+                return None;
+            }
+            let group = directory.groups[self.entry.0 + self.groups_read];
+            if bytemuck::cast::<_, u64>(group) != 0 {
+                let excepted =
+                    u32::from(self.except / 16 == self.groups_read) << (self.except % 16);
+                self.left = u32::from(select(group)) & !excepted;
+            }
+            self.groups_read += 1;
+        }
+        let bit = self.left.trailing_zeros() as usize;
+        self.left &= self.left - 1;
+        Some(TileId::new((self.groups_read - 1) * 16 + bit))
     }
 }

@@ -1,15 +1,13 @@
-//! The cores' L1 caches, and the bits by which they spare accesses a conflict check.
+//! A core's L1 cache, and the bits by which it spares accesses a conflict check.
 //!
 //! A line is *checked* if no task later than the core's has written it (or, if it is Modified,
 //! touched it). It is *quiet* if no speculative task at all has written it. Another core's
 //! conflicting access takes the line away, so both stay true for as long as it is here.
 
-use index_vec::IndexVec;
-
-use super::tags::{Sets, Tags};
+use super::tags::{Sets, Slot, Tags};
 use crate::config::CacheConfig;
-use crate::ids::{CoreId, Line};
-use crate::workload::{AccessKind, Permit, Repeats};
+use crate::ids::Line;
+use crate::workload::AccessKind;
 
 /// Exclusive or Modified. Neither of these bits means Shared.
 const WRITABLE: u16 = 1;
@@ -29,125 +27,101 @@ pub enum Grant {
     CheckedModified,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Cache {
+#[derive(Debug)]
+#[repr(C)]
+pub struct L1Cache {
     sets: Sets,
     epoch: u16,
-}
-
-#[derive(Debug)]
-pub struct L1Caches {
     tags: Tags,
-    caches: IndexVec<CoreId, Cache>,
-    pub repeats: IndexVec<CoreId, Repeats>,
-    /// Lines that cores have given up, and may have used ahead of time.
-    pub disturbed: Vec<(CoreId, Line)>,
 }
 
-impl L1Caches {
-    pub fn new(config: &CacheConfig, cores: usize) -> std::io::Result<Self> {
+impl L1Cache {
+    pub fn new(config: &CacheConfig) -> std::io::Result<Self> {
         let sets = config.sets_per_core();
-        let caches =
-            (0..cores).map(|core| Cache { sets: Sets::new(core * sets, sets), epoch: EPOCH_STEP });
         Ok(Self {
-            tags: Tags::new(cores * sets, config.ways)?,
-            caches: caches.collect(),
-            repeats: (0..cores).map(|_| Repeats::new(sets)).collect(),
-            disturbed: Vec::new(),
+            sets: Sets::new(0, sets),
+            epoch: EPOCH_STEP,
+            tags: Tags::new(sets, config.ways)?,
         })
     }
 
-    /// Whether a task's access hits, and needs no conflict check.
+    /// Where the line is, if an access can use it at once. A `tracked` one must need no conflict
+    /// check, and a first store to an Exclusive line is no hit.
     #[inline(always)]
-    pub fn hit_checked(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
-        let Cache { sets, epoch } = self.caches[core];
-        let state = self.tags.hit(sets.of(line), line, |state| match kind {
-            AccessKind::Load => (state & EPOCH == epoch) | (state & QUIET != 0),
-            AccessKind::Store => state & (EPOCH | DIRTY) == epoch | DIRTY,
-        });
-        let Some(state) = state else { return false };
-        let (stores, quiet) = (kind == AccessKind::Store, state & QUIET != 0);
-        self.repeats[core].grant(line, Permit { stores, tracked: true, quiet });
-        true
+    pub fn find_hit(&self, line: Line, kind: AccessKind, tracked: bool) -> Option<Slot> {
+        let slot = self.find(line)?;
+        let state = self.tags.state(slot);
+        let is_checked = !tracked | (state & EPOCH == self.epoch);
+        let suffices = match kind {
+            AccessKind::Load => is_checked | (state & QUIET != 0),
+            AccessKind::Store => is_checked & (state & DIRTY != 0),
+        };
+        suffices.then_some(slot)
     }
 
-    /// Whether an access that is never checked hits. A first store to an Exclusive line does not.
+    /// Returns what [`untouch`](Self::untouch) needs.
     #[inline(always)]
-    pub fn hit(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
-        let state = self.tags.hit(self.sets(core).of(line), line, |state| {
-            kind == AccessKind::Load || state & DIRTY != 0
-        });
-        if state.is_some() {
-            let stores = kind == AccessKind::Store;
-            self.repeats[core].grant(line, Permit { stores, tracked: false, quiet: false });
-        }
-        state.is_some()
+    pub fn touch(&mut self, slot: Slot) -> u8 {
+        self.tags.touch(slot)
     }
 
-    #[inline(always)]
-    pub fn prefetch(&self, core: CoreId, line: Line) {
-        self.tags.prefetch(self.sets(core).of(line));
+    /// Takes back the latest hit in the line's set.
+    pub fn untouch(&mut self, line: Line, rank: u8) {
+        self.tags.untouch(self.sets.of(line), rank);
     }
 
-    pub fn holds_writable(&self, core: CoreId, line: Line) -> bool {
-        self.tags
-            .find(self.sets(core).of(line), line)
-            .is_some_and(|slot| self.tags.state(slot) & WRITABLE != 0)
+    #[inline]
+    pub fn holds_writable(&self, line: Line) -> bool {
+        self.find(line).is_some_and(|slot| self.tags.state(slot) & WRITABLE != 0)
     }
 
     /// Installs or upgrades a line. The evicted one leaves silently: its L2 already knows if it is dirty.
     #[inline(always)]
-    pub fn fill(&mut self, core: CoreId, line: Line, grant: Grant) {
-        let set = self.sets(core).of(line);
-        let slot = self.tags.find(set, line).unwrap_or_else(|| self.tags.victim(set));
-        let epoch = self.caches[core].epoch;
+    pub fn fill(&mut self, line: Line, grant: Grant) {
         let state = match grant {
             Grant::Shared => 0,
             Grant::Exclusive => WRITABLE,
             Grant::Modified => WRITABLE | DIRTY,
-            Grant::CheckedShared { quiet } => epoch | if quiet { QUIET } else { 0 },
-            Grant::CheckedModified => epoch | WRITABLE | DIRTY,
+            Grant::CheckedShared { quiet } => self.epoch | if quiet { QUIET } else { 0 },
+            Grant::CheckedModified => self.epoch | WRITABLE | DIRTY,
         };
-        self.tags.fill(set, slot, line, state);
-        self.tags.touch(slot);
-        let (stores, tracked, quiet) = (state & DIRTY != 0, state & EPOCH != 0, state & QUIET != 0);
-        self.repeats[core].grant(line, Permit { stores, tracked, quiet });
+        self.install(line, state);
+    }
+
+    #[inline(never)]
+    fn install(&mut self, line: Line, state: u16) {
+        self.tags.install(self.sets.of(line), line, state);
     }
 
     /// Gives up what conflicts with another's access of `kind`: write permission for a load, and the
-    /// line for a store. Returns whether there was anything to give up.
-    #[inline]
-    pub fn yield_to(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
-        let Some(slot) = self.tags.find(self.sets(core).of(line), line) else { return false };
-        if self.repeats[core].revoke(line) {
-            self.disturbed.push((core, line));
-        }
+    /// line for a store. Returns whether there was anything to give up, if the line is here.
+    #[inline(always)]
+    pub fn yield_to(&mut self, line: Line, kind: AccessKind) -> Option<bool> {
+        let slot = self.find(line)?;
         if kind == AccessKind::Store {
             self.tags.invalidate(slot);
-            return true;
+            return Some(true);
         }
         let state = self.tags.state_mut(slot);
-        std::mem::replace(state, *state & !(WRITABLE | DIRTY)) & WRITABLE != 0
+        Some(std::mem::replace(state, *state & !(WRITABLE | DIRTY)) & WRITABLE != 0)
     }
 
-    /// The core is starting a task earlier than its last, for which no line has been checked.
-    #[inline]
-    pub fn uncheck_all(&mut self, core: CoreId) {
-        self.repeats[core].revoke_checked();
-        self.caches[core].epoch =
-            self.caches[core].epoch.checked_add(EPOCH_STEP).unwrap_or_else(|| {
-                self.tags.mask_states(self.sets(core), !EPOCH);
-                EPOCH_STEP
-            });
+    /// If the core is starting a task that `is_earlier` than its last, no line counts as checked.
+    #[inline(always)]
+    pub fn uncheck_if(&mut self, is_earlier: bool) {
+        let step = std::hint::select_unpredictable(is_earlier, EPOCH_STEP, 0);
+        self.epoch = self.epoch.checked_add(step).unwrap_or_else(|| {
+            self.tags.mask_states(!EPOCH);
+            EPOCH_STEP
+        });
     }
 
     pub fn clear(&mut self) {
         self.tags.clear();
-        self.repeats.iter_mut().for_each(Repeats::revoke_all);
     }
 
-    #[inline]
-    fn sets(&self, core: CoreId) -> Sets {
-        self.caches[core].sets
+    #[inline(always)]
+    fn find(&self, line: Line) -> Option<Slot> {
+        self.tags.find(self.sets.of(line), line)
     }
 }

@@ -100,7 +100,7 @@ impl L2Caches {
 
     #[inline]
     fn canary_index(&self, tile: TileId, slot: Slot) -> usize {
-        ((slot.index() - self.tags.slots_before(self.sets[tile].first)) as u32
+        ((slot.index() - self.tags.first_slot(self.sets[tile].first as usize).index()) as u32
             / self.lines_per_canary as u32) as usize
     }
 }

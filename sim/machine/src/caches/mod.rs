@@ -10,17 +10,21 @@ mod early_loads;
 mod l1;
 mod l2;
 mod lines;
+mod permits;
 mod shared;
 mod tags;
 
+use index_vec::IndexVec;
 use rand::RngCore;
 
 use self::controller::Controller;
 use self::directory::Directory;
 use self::early_loads::EarlyLoads;
-use self::l1::{Grant, L1Caches};
+use self::l1::Grant;
+pub use self::l1::L1Cache;
 use self::l2::L2Caches;
 pub use self::lines::{Buffer, LineMap};
+pub use self::permits::{Permits, Standing};
 use self::tags::{Slot, Tags};
 use crate::config::{Config, Latencies};
 use crate::geometry::Geometry;
@@ -47,7 +51,7 @@ pub struct Request {
 /// What a tile's L2 knows about a request's line. Stale once anything else uses the caches.
 #[derive(Clone, Copy, Debug)]
 pub struct Lookup {
-    slot: Option<Slot>,
+    pub slot: Option<Slot>,
     /// The request must go to the directory, for data, permission or a check.
     pub global: bool,
     /// Another tile may have a speculative accessor of the line.
@@ -55,10 +59,10 @@ pub struct Lookup {
 }
 
 /// What a conflict check found among the tasks that it left running.
-#[derive(Clone, Debug, Default)]
-pub struct CheckResult {
+#[derive(Clone, Copy, Debug)]
+pub struct CheckResult<'a> {
     /// The latest accessor on another tile.
-    pub canary: Option<VirtualTime>,
+    pub canary: Option<&'a VirtualTime>,
     /// There was no accessor anywhere.
     pub quiet: bool,
 }
@@ -66,7 +70,10 @@ pub struct CheckResult {
 #[derive(Debug)]
 pub struct Caches {
     geometry: Geometry,
-    l1: L1Caches,
+    /// Each core's L1, and what its thread has done there ahead of time.
+    pub repeats: IndexVec<CoreId, Repeats>,
+    /// Lines that cores have given up, and may have used ahead of time.
+    disturbed: Vec<(CoreId, Line)>,
     l2: L2Caches,
     l3: Tags,
     l3_sets_per_core: usize,
@@ -77,8 +84,6 @@ pub struct Caches {
     early_loads: EarlyLoads,
     /// How far the simulation has got.
     pub turn: Turn,
-    /// Scratch space for the tiles that a transaction probes.
-    probed: Vec<TileId>,
     /// Coherence sends messages, and answers probes from the tasks' signatures.
     pub mesh: Mesh,
     pub signatures: Signatures,
@@ -98,7 +103,10 @@ impl Caches {
         let latency = config.latencies();
         let controller = |router| Controller::new(router, latency.memory_line);
         Ok(Self {
-            l1: L1Caches::new(&config.l1, config.cores)?,
+            repeats: (0..config.cores)
+                .map(|_| Repeats::new(&config.l1))
+                .collect::<Result<_, _>>()?,
+            disturbed: Vec::new(),
             l2: L2Caches::new(&config.l2, config.speculation.lines_per_canary, &geometry)?,
             l3: Tags::new(config.cores * config.l3.sets_per_core(), config.l3.ways)?,
             l3_sets_per_core: config.l3.sets_per_core(),
@@ -108,7 +116,6 @@ impl Caches {
             latency,
             early_loads: EarlyLoads::new(&geometry),
             turn: Turn::default(),
-            probed: Vec::new(),
             geometry,
             mesh,
             signatures,
@@ -118,7 +125,10 @@ impl Caches {
 
     /// Makes every cache cold.
     pub fn clear(&mut self) {
-        self.l1.clear();
+        for repeats in &mut self.repeats {
+            repeats.l1.clear();
+            repeats.permits.revoke_all();
+        }
         self.l2.tags.clear();
         self.l3.clear();
         self.directory.clear();
@@ -133,40 +143,24 @@ impl Caches {
         self.l2.expire_canaries(next_tiebreaker);
     }
 
-    #[inline]
-    pub fn uncheck_l1(&mut self, core: CoreId) {
-        self.l1.uncheck_all(core);
-    }
-
-    #[inline(always)]
-    pub fn repeats(&self, core: CoreId) -> &Repeats {
-        &self.l1.repeats[core]
-    }
-
-    #[inline(always)]
-    pub fn repeats_mut(&mut self, core: CoreId) -> &mut Repeats {
-        &mut self.l1.repeats[core]
-    }
-
     #[inline(always)]
     pub fn has_disturbed(&self) -> bool {
-        !self.l1.disturbed.is_empty()
+        !self.disturbed.is_empty()
     }
 
     /// A core and a line that it has given up, but may have used ahead of time.
     pub fn take_disturbed(&mut self) -> Option<(CoreId, Line)> {
-        self.l1.disturbed.pop()
+        self.disturbed.pop()
     }
 
-    /// Warms the host's caches for an access that the core will soon make.
+    /// Warms the host's caches for an access that a core of the tile will soon make.
     #[inline(always)]
-    pub fn prefetch(&self, core: CoreId, tile: TileId, line: Line) {
-        self.l1.prefetch(core, line);
+    pub fn prefetch(&self, tile: TileId, line: Line) {
         self.l2.tags.prefetch(self.l2.set(tile, line));
     }
 
     /// An access that needs no conflict check: to a task's stack or a buffer, or from outside tasks.
-    #[inline(always)]
+    #[inline(never)]
     pub fn access_unchecked(
         &mut self,
         core: CoreId,
@@ -174,57 +168,46 @@ impl Caches {
         kind: AccessKind,
         start: Cycle,
     ) -> Cycle {
-        if self.l1.hit(core, line, kind) {
-            self.stats.l1.hits += 1;
+        self.repeats[core].permits.grant(kind, line, false);
+        if self.hit(core, line, kind, false) {
             return start;
         }
-        self.miss_unchecked(core, line, kind, start)
-    }
-
-    #[inline(never)]
-    fn miss_unchecked(
-        &mut self,
-        core: CoreId,
-        line: Line,
-        kind: AccessKind,
-        start: Cycle,
-    ) -> Cycle {
         let request =
             Request { tile: self.geometry.tile_of(core), line, kind, speculative: false, start };
         let lookup = self.look_up_permission(&request);
         if let Some(slot) = lookup.slot
-            && self.l1.holds_writable(core, line)
+            && kind == AccessKind::Store
+            && self.repeats[core].l1.holds_writable(line)
         {
             // Exclusive becomes Modified for free.
             self.stats.l1.hits += 1;
             *self.l2.tags.state_mut(slot) |= l2::DIRTY;
-            self.l1.fill(core, line, Grant::Modified);
+            self.repeats[core].l1.fill(line, Grant::Modified);
             return start;
         }
-        let (slot, done) = self.fetch(Some(core), &request, lookup, None);
-        let alone_and_writable = l2::WRITABLE | self.l1_bit(core, request.tile);
+        let own_bit = self.l1_bit(core, request.tile);
+        let (slot, done) = self.fetch(own_bit, &request, lookup, None);
+        let state = self.l2.tags.state_mut(slot);
         let grant = match kind {
             AccessKind::Store => Grant::Modified,
-            _ if self.l2.tags.state(slot) & (l2::WRITABLE | l2::L1_SHARERS)
-                == alone_and_writable =>
-            {
+            _ if *state & (l2::WRITABLE | l2::L1_SHARERS) == l2::WRITABLE | own_bit => {
+                *state |= l2::L1_OWNS;
                 Grant::Exclusive
             }
             _ => Grant::Shared,
         };
-        if matches!(grant, Grant::Exclusive) {
-            *self.l2.tags.state_mut(slot) |= l2::L1_OWNS;
-        }
-        self.l1.fill(core, line, grant);
+        self.repeats[core].l1.fill(line, grant);
         done
     }
 
-    /// Serves a task's access if its L1 can, with no conflict check.
+    /// Serves an access if its L1 can. A `tracked` one must need no conflict check.
     #[inline(always)]
-    pub fn hit_checked(&mut self, core: CoreId, line: Line, kind: AccessKind) -> bool {
-        let hit = self.l1.hit_checked(core, line, kind);
-        self.stats.l1.hits += u64::from(hit);
-        hit
+    pub fn hit(&mut self, core: CoreId, line: Line, kind: AccessKind, tracked: bool) -> bool {
+        let l1 = &mut self.repeats[core].l1;
+        let Some(slot) = l1.find_hit(line, kind, tracked) else { return false };
+        l1.touch(slot);
+        self.stats.l1.hits += 1;
+        true
     }
 
     /// How far the request of a task at `time` must go.
@@ -248,32 +231,47 @@ impl Caches {
         Lookup { slot, global: !slot.is_some_and(permitted), has_canary: false }
     }
 
-    /// Appends the tile's tasks that seem to conflict with an access.
+    /// Shows `visit` the tasks that seem to conflict with an access from `tile`: its own, and if the check
+    /// is `global` then those of the tiles that the directory names, one tile after another.
     #[inline(always)]
     pub fn find_accessors(
         &mut self,
-        tile: TileId,
+        (tile, global): (TileId, bool),
         key: Key,
         kind: AccessKind,
-        found: &mut Vec<Accessor>,
+        mut visit: impl FnMut(Accessor),
     ) {
-        if kind == AccessKind::Store {
-            self.update_read_sets(tile);
-        }
-        self.signatures.find(tile, key, kind, found);
+        self.visit_checked_tiles(
+            (tile, global),
+            key.line,
+            kind,
+            #[inline(always)]
+            |caches, tile| {
+                if kind == AccessKind::Store {
+                    caches.update_read_sets(tile);
+                }
+                caches.signatures.find(tile, key, kind, &mut visit);
+            },
+        );
     }
 
-    /// Appends the other tiles that a global check of `line` must ask.
     #[inline(always)]
-    pub fn tiles_to_check(
-        &self,
+    pub fn visit_checked_tiles(
+        &mut self,
+        (mut tile, global): (TileId, bool),
         line: Line,
         kind: AccessKind,
-        except: TileId,
-        tiles: &mut Vec<TileId>,
+        mut visit: impl FnMut(&mut Self, TileId),
     ) {
-        if let Some(entry) = self.directory.find(line) {
-            self.directory.tiles(entry, Some(except), |group| group.to_probe(kind), tiles);
+        let entry = if global { self.directory.find(line) } else { None };
+        let mut others = entry.map(|entry| self.directory.tiles(entry, Some(tile)));
+        loop {
+            visit(self, tile);
+            let Some(others) = &mut others else { return };
+            let Some(next) = others.next(&self.directory, |group| group.to_probe(kind)) else {
+                return;
+            };
+            tile = next;
         }
     }
 
@@ -285,14 +283,14 @@ impl Caches {
         core: CoreId,
         request: &Request,
         lookup: Lookup,
-        check: &CheckResult,
+        check: CheckResult<'_>,
     ) -> Cycle {
-        let (_, done) = self.fetch(Some(core), request, lookup, check.canary.as_ref());
+        let (_, done) = self.fetch(self.l1_bit(core, request.tile), request, lookup, check.canary);
         let grant = match request.kind {
             AccessKind::Load => Grant::CheckedShared { quiet: check.quiet },
             AccessKind::Store => Grant::CheckedModified,
         };
-        self.l1.fill(core, request.line, grant);
+        self.repeats[core].l1.fill(request.line, grant);
         done
     }
 
@@ -303,34 +301,37 @@ impl Caches {
         lookup: Lookup,
         canary: Option<&VirtualTime>,
     ) -> Cycle {
-        self.fetch(None, request, lookup, canary).1
+        self.fetch(0, request, lookup, canary).1
     }
 
-    /// Gets the line into the tile's L2 with permission, and out of the way in its other L1s.
+    /// Gets the line into the tile's L2 with permission, and out of the way in its L1s but for the one
+    /// that asks, which has `own_bit`. The task unit has none.
     #[inline(always)]
     fn fetch(
         &mut self,
-        core: Option<CoreId>,
+        own_bit: u16,
         request: &Request,
         lookup: Lookup,
         canary: Option<&VirtualTime>,
     ) -> (Slot, Cycle) {
-        self.stats.l1.misses += u64::from(core.is_some());
-        let at_l2 =
-            request.start + if core.is_some() { self.latency.l1 } else { 0 } + self.latency.l2;
-        let (slot, mut done) = match lookup.slot {
-            Some(slot) if !lookup.global => {
+        let mut done = request.start + self.latency.l2;
+        if own_bit != 0 {
+            self.stats.l1.misses += 1;
+            done += self.latency.l1;
+        }
+        let slot;
+        match lookup.slot {
+            Some(held) if !lookup.global => {
                 self.stats.l2.hits += 1;
-                (slot, at_l2)
+                slot = held;
             }
             held => {
                 self.stats.l2.misses += 1;
-                self.fetch_from_directory(request, held, canary, at_l2)
+                (slot, done) = self.fetch_from_directory(request, held, canary, done);
             }
-        };
+        }
         self.l2.tags.touch(slot);
 
-        let own_bit = core.map_or(0, |core| self.l1_bit(core, request.tile));
         if self.recall_from_l1s(request.tile, slot, request.line, request.kind, own_bit) {
             done += self.latency.l1;
         }
@@ -350,19 +351,31 @@ impl Caches {
         spared: u16,
     ) -> bool {
         let state = self.l2.tags.state_mut(slot);
-        let holders = *state & l2::L1_SHARERS & !spared;
+        let mut holders = *state & l2::L1_SHARERS & !spared;
         match kind {
-            AccessKind::Load if *state & l2::L1_OWNS == 0 => return false,
+            AccessKind::Load if *state & l2::L1_OWNS == 0 => holders = 0,
             AccessKind::Load => *state &= !l2::L1_OWNS,
             AccessKind::Store => *state &= !(l2::L1_OWNS | holders),
         }
-        let first_core = self.geometry.first_core(tile);
-        set_bits(holders.into())
-            .fold(false, |any, bit| self.l1.yield_to(first_core + bit, line, kind) | any)
+        holders != 0 && self.probe_l1s(tile, holders, line, kind)
     }
 
-    #[inline]
+    #[inline(never)]
+    fn probe_l1s(&mut self, tile: TileId, holders: u16, line: Line, kind: AccessKind) -> bool {
+        let (first_core, mut any) = (self.geometry.first_core(tile), false);
+        for core in set_bits(holders.into()).map(|bit| first_core + bit) {
+            let repeats = &mut self.repeats[core];
+            let Some(had_to) = repeats.l1.yield_to(line, kind) else { continue };
+            any |= had_to;
+            if repeats.revoke(line) {
+                self.disturbed.push((core, line));
+            }
+        }
+        any
+    }
+
+    #[inline(always)]
     fn l1_bit(&self, core: CoreId, tile: TileId) -> u16 {
-        1 << (core.index() - self.geometry.first_core(tile).index())
+        1 << ((core.index() - self.geometry.first_core(tile).index()) % 8)
     }
 }

@@ -39,6 +39,7 @@ impl Caches {
         }
 
         let home = self.home(line);
+        self.l3.prefetch(home.set);
         let request_bytes =
             REQUEST_BYTES + if request.speculative { VIRTUAL_TIME_BYTES } else { 0 };
         let message =
@@ -48,11 +49,10 @@ impl Caches {
         let mut ready = self.bring_into_l3(line, home, at_bank);
 
         let entry = self.directory.entry(line);
-        self.probed.clear();
-        self.directory.tiles(entry, Some(tile), |group| group.to_probe(kind), &mut self.probed);
-        for index in 0..self.probed.len() {
+        let mut others = self.directory.tiles(entry, Some(tile));
+        while let Some(other) = others.next(&self.directory, |group| group.to_probe(kind)) {
             ready = ready.max(self.probe(
-                self.probed[index],
+                other,
                 line,
                 entry,
                 kind,
@@ -126,16 +126,9 @@ impl Caches {
 
     fn evict_from_l3(&mut self, line: Line, slot: Slot, start: Cycle) {
         let (home, entry) = (self.home(line), self.directory.entry(line));
-        self.probed.clear();
-        self.directory.tiles(entry, None, |group| group.sharers, &mut self.probed);
-        for index in 0..self.probed.len() {
-            self.probe(
-                self.probed[index],
-                line,
-                entry,
-                AccessKind::Store,
-                (home.bank, REQUEST_BYTES, start),
-            );
+        let mut sharers = self.directory.tiles(entry, None);
+        while let Some(sharer) = sharers.next(&self.directory, |group| group.sharers) {
+            self.probe(sharer, line, entry, AccessKind::Store, (home.bank, REQUEST_BYTES, start));
         }
         if self.l3.state(slot) == l2::DIRTY {
             self.send_to_memory(REQUEST_BYTES + DATA_BYTES, home, start);

@@ -1,9 +1,9 @@
-//! Set-associative tags with LRU replacement. One array holds all the caches of a level.
+//! Set-associative tags with LRU replacement.
 
 use bytemuck::{Pod, Zeroable};
-use wide::i32x8;
 
 use crate::ids::Line;
+use crate::tag_row::TagRow;
 use crate::zeroed::ZeroedArray;
 
 /// The ways in order, a nibble each. `Row::recency` is XORed with it, so that zero is a valid order.
@@ -14,8 +14,7 @@ const NIBBLES: u64 = 0x1111_1111_1111_1111;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Row {
-    /// The complement of each line's number, so that zero is no line.
-    tags: [u32; 8],
+    tags: TagRow,
     states: [u16; 8],
     /// In a set's first row: its ways, most recently used first.
     recency: u64,
@@ -24,22 +23,39 @@ struct Row {
 }
 
 impl Row {
-    /// A bit for each way that holds `tag`.
+    /// Makes `way` the most recently used of the set that starts with this row. Returns how many ways
+    /// were more recent.
     #[inline(always)]
-    fn matches(&self, tag: u32) -> u32 {
-        bytemuck::cast::<_, i32x8>(self.tags).simd_eq(i32x8::splat(tag as i32)).to_bitmask()
-    }
-
-    /// Makes `way` the most recently used of the set that starts with this row.
-    #[inline(always)]
-    fn touch(&mut self, way: u64) {
-        let order = self.recency ^ WAYS_IN_ORDER;
+    fn touch(&mut self, way: usize) -> u8 {
+        let (order, way) = (self.recency ^ WAYS_IN_ORDER, way as u64);
         // The way's nibble is the only zero one after the XOR; subtracting finds the lowest such.
         let differences = order ^ (way * NIBBLES);
         let found = differences.wrapping_sub(NIBBLES) & !differences & NIBBLES << 3;
-        let through_way = found ^ (found - 1);
+        let through_way = found ^ found.wrapping_sub(1);
         self.recency = (order & !through_way | order << 4 & through_way | way) ^ WAYS_IN_ORDER;
+        (found.trailing_zeros() / 4) as u8
     }
+
+    /// Undoes the last touch, which returned `rank`.
+    fn untouch(&mut self, rank: u8) {
+        let (order, below) = (self.recency ^ WAYS_IN_ORDER, (1 << (4 * rank)) - 1);
+        let restored = order & !below << 4 | (order & 15) << (4 * rank) | order >> 4 & below;
+        self.recency = restored ^ WAYS_IN_ORDER;
+    }
+}
+
+/// A bit for each way of the set that holds `line`, or is empty if that is `None`.
+#[inline(always)]
+fn ways_holding(set: &[Row], line: Option<Line>) -> u32 {
+    set[0].tags.holding(line) | set.get(1).map_or(0, |second| second.tags.holding(line) << 8)
+}
+
+/// The way that a new line should take: an empty one, or the least recently used.
+#[inline(always)]
+fn spare_way(set: &[Row], ways: u32) -> u32 {
+    let empty = ways_holding(set, None) & ((1 << ways) - 1);
+    let oldest = ((set[0].recency ^ WAYS_IN_ORDER) >> (4 * (ways - 1)) & 15) as u32;
+    std::hint::select_unpredictable(empty != 0, empty.trailing_zeros(), oldest)
 }
 
 /// One way of one set.
@@ -57,123 +73,140 @@ impl Slot {
 /// The sets that belong to one cache.
 #[derive(Clone, Copy, Debug)]
 pub struct Sets {
-    pub first: usize,
+    pub first: u32,
     count: u32,
-    /// One less than `count` if that is a power of two.
-    mask: Option<u32>,
+    /// 2^64 / `count`, rounded up, which turns a remainder into two multiplications.
+    reciprocal: u64,
 }
 
 impl Sets {
     pub fn new(first: usize, count: usize) -> Self {
-        Self {
-            first,
-            count: count as u32,
-            mask: count.is_power_of_two().then_some(count as u32 - 1),
-        }
+        let reciprocal = (u64::MAX / count as u64).wrapping_add(1);
+        Self { first: first as u32, count: count as u32, reciprocal }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of(self, line: Line) -> usize {
-        self.first + self.mask.map_or_else(|| line.0 % self.count, |mask| line.0 & mask) as usize
+        let fraction = self.reciprocal.wrapping_mul(line.0.into());
+        self.first as usize + ((u128::from(fraction) * u128::from(self.count)) >> 64) as usize
     }
 }
 
 #[derive(Debug)]
+#[repr(C)]
 pub struct Tags {
     rows: ZeroedArray<Row>,
-    ways: usize,
+    ways: u32,
     /// 1 if a set takes two rows.
-    row_shift: usize,
+    row_shift: u32,
     /// Lets emptying the cache cost no more than filling it did.
     used_sets: Vec<u32>,
 }
 
 impl Tags {
     pub fn new(sets: usize, ways: usize) -> std::io::Result<Self> {
-        let row_shift = usize::from(ways > 8);
+        let row_shift = u32::from(ways > 8);
         Ok(Self {
             rows: ZeroedArray::new(sets << row_shift)?.dense(),
-            ways,
+            ways: ways as u32,
             row_shift,
             used_sets: Vec::new(),
         })
     }
 
-    /// Slots of the sets before `set`, used or not.
+    /// The first slot of `set`. Those of earlier sets count whether or not they are used.
     #[inline]
-    pub fn slots_before(&self, set: usize) -> usize {
-        set << self.row_shift << 3
+    pub fn first_slot(&self, set: usize) -> Slot {
+        Slot((set as u32) << self.row_shift << 3)
     }
 
     #[inline(always)]
     pub fn find(&self, set: usize, line: Line) -> Option<Slot> {
-        let ways = self.matches(set, !line.0);
-        (ways != 0).then(|| Slot(self.slots_before(set) as u32 + ways.trailing_zeros()))
+        let (first, ways) = match self.row_shift {
+            0 => (set * 8, ways_holding(std::slice::from_ref(&self.rows[set]), Some(line))),
+            _ => (set * 16, ways_holding(&self.rows[2 * set..2 * set + 2], Some(line))),
+        };
+        (ways != 0).then(|| Slot(first as u32 + ways.trailing_zeros()))
     }
 
-    /// Makes `slot` its set's most recently used.
+    /// Makes `slot` its set's most recently used. Returns how many were more recent.
     #[inline(always)]
-    pub fn touch(&mut self, slot: Slot) {
-        let first_row = (slot.index() / 8) & !self.row_shift;
-        self.rows[first_row].touch((slot.index() - first_row * 8) as u64);
+    pub fn touch(&mut self, slot: Slot) -> u8 {
+        let first_row = (slot.index() / 8) & !(self.row_shift as usize);
+        self.rows[first_row].touch(slot.index() - first_row * 8)
     }
 
-    /// The line's state, if it is here in one that `suffices`. If so, it is touched.
-    #[inline(always)]
-    pub fn hit(
-        &mut self,
-        set: usize,
-        line: Line,
-        suffices: impl FnOnce(u16) -> bool,
-    ) -> Option<u16> {
-        if self.row_shift != 0 {
-            let slot = self.find(set, line).filter(|&slot| suffices(self.state(slot)))?;
-            self.touch(slot);
-            return Some(self.state(slot));
-        }
-        let row = &mut self.rows[set];
-        let way = row.matches(!line.0).trailing_zeros() as usize;
-        let state = row.states.get(way).copied().filter(|&state| suffices(state))?;
-        row.touch(way as u64);
-        Some(state)
+    /// Undoes the set's last touch, which returned `rank`.
+    pub fn untouch(&mut self, set: usize, rank: u8) {
+        self.rows[set << self.row_shift].untouch(rank);
     }
 
     #[inline(always)]
     pub fn prefetch(&self, set: usize) {
-        crate::prefetch(&self.rows[set << self.row_shift]);
+        crate::prefetch(self.rows.as_ptr().wrapping_add(set << self.row_shift));
     }
 
-    /// The slot that the set's next line should take: an empty one, or the least recently used.
+    /// The slot that the set's next line should take.
     #[inline(always)]
     pub fn victim(&self, set: usize) -> Slot {
-        let empty = self.matches(set, 0) & ((1 << self.ways) - 1);
-        let oldest = (self.rows[set << self.row_shift].recency ^ WAYS_IN_ORDER)
-            >> (4 * (self.ways - 1))
-            & 15;
-        Slot(
-            self.slots_before(set) as u32
-                + if empty != 0 { empty.trailing_zeros() } else { oldest as u32 },
-        )
+        let way = match self.row_shift {
+            0 => spare_way(std::slice::from_ref(&self.rows[set]), self.ways),
+            _ => spare_way(&self.rows[2 * set..2 * set + 2], self.ways),
+        };
+        Slot(self.first_slot(set).0 + way)
     }
 
+    /// Puts `line` in `slot`, without touching it.
     #[inline(always)]
     pub fn fill(&mut self, set: usize, slot: Slot, line: Line, state: u16) {
-        if std::mem::replace(&mut self.rows[set << self.row_shift].used, 1) == 0 {
-            self.used_sets.push(set as u32);
+        let rows = &mut *self.rows;
+        let row = &mut rows[slot.index() / 8];
+        row.tags.set(slot.index(), Some(line));
+        row.states[slot.index() % 8] = state;
+        if rows[set << self.row_shift].used == 0 {
+            self.list_as_used(set);
         }
-        let row = &mut self.rows[slot.index() / 8];
-        (row.tags[slot.index() % 8], row.states[slot.index() % 8]) = (!line.0, state);
+    }
+
+    /// Gives `line` this state and touches it. If it is not here, it displaces the victim silently.
+    #[inline(always)]
+    pub fn install(&mut self, set: usize, line: Line, state: u16) {
+        #[inline(always)]
+        fn install_in(set: &mut [Row], ways: u32, line: Line, state: u16) -> u64 {
+            let (held, spare) = (ways_holding(set, Some(line)), spare_way(set, ways));
+            let way = std::hint::select_unpredictable(held != 0, held.trailing_zeros(), spare);
+            let row = &mut set[way as usize / 8 % set.len()];
+            row.tags.set(way as usize, Some(line));
+            row.states[way as usize % 8] = state;
+            set[0].touch(way as usize);
+            set[0].used
+        }
+        let used = match self.row_shift {
+            0 => install_in(std::slice::from_mut(&mut self.rows[set]), self.ways, line, state),
+            _ => {
+                std::hint::cold_path();
+                install_in(&mut self.rows[2 * set..2 * set + 2], self.ways, line, state)
+            }
+        };
+        if used == 0 {
+            self.list_as_used(set);
+        }
+    }
+
+    #[cold]
+    fn list_as_used(&mut self, set: usize) {
+        self.rows[set << self.row_shift].used = 1;
+        self.used_sets.push(set as u32);
     }
 
     #[inline]
     pub fn invalidate(&mut self, slot: Slot) {
-        self.rows[slot.index() / 8].tags[slot.index() % 8] = 0;
+        self.rows[slot.index() / 8].tags.set(slot.index(), None);
     }
 
     #[inline]
     pub fn line(&self, slot: Slot) -> Option<Line> {
-        let tag = self.rows[slot.index() / 8].tags[slot.index() % 8];
-        (tag != 0).then_some(Line(!tag))
+        self.rows[slot.index() / 8].tags.get(slot.index())
     }
 
     #[inline]
@@ -186,26 +219,16 @@ impl Tags {
         &mut self.rows[slot.index() / 8].states[slot.index() % 8]
     }
 
-    /// Keeps only the bits of `mask` in the state of every line of `sets`.
-    pub fn mask_states(&mut self, sets: Sets, mask: u16) {
-        let rows =
-            sets.first << self.row_shift..(sets.first + sets.count as usize) << self.row_shift;
-        self.rows[rows].iter_mut().flat_map(|row| &mut row.states).for_each(|state| *state &= mask);
+    /// Keeps only the bits of `mask` in the state of every line.
+    #[cold]
+    pub fn mask_states(&mut self, mask: u16) {
+        self.rows.iter_mut().flat_map(|row| &mut row.states).for_each(|state| *state &= mask);
     }
 
     pub fn clear(&mut self) {
         for set in self.used_sets.drain(..) {
             self.rows[(set as usize) << self.row_shift..][..1 << self.row_shift]
                 .fill(Row::zeroed());
-        }
-    }
-
-    #[inline(always)]
-    fn matches(&self, set: usize, tag: u32) -> u32 {
-        let rows = &*self.rows;
-        match self.row_shift {
-            0 => rows[set].matches(tag),
-            _ => rows[2 * set].matches(tag) | rows[2 * set + 1].matches(tag) << 8,
         }
     }
 }
@@ -215,6 +238,15 @@ mod tests {
     use rand::{Rng, SeedableRng};
 
     use super::*;
+
+    #[test]
+    fn a_line_falls_in_the_set_of_its_remainder() {
+        for count in [1, 3, 64, 1536, 1 << 24] {
+            for line in [0, 1, 63, 64, 1535, 1536, 0x7fff_ffff, u32::MAX] {
+                assert_eq!(Sets::new(7, count).of(Line(line)), 7 + line as usize % count);
+            }
+        }
+    }
 
     #[test]
     fn every_associativity_evicts_the_least_recently_used() {
@@ -232,8 +264,14 @@ mod tests {
                     .map(|at| oldest_first.remove(at));
                 let slot = found.unwrap_or_else(|| tags.victim(1));
                 assert_eq!(tags.line(slot), leaving);
-                tags.fill(1, slot, line, 0);
-                tags.touch(slot);
+                if let Some(slot) = found {
+                    let rank = tags.touch(slot);
+                    tags.untouch(1, rank);
+                    assert_eq!(tags.touch(slot), rank);
+                    tags.untouch(1, rank);
+                }
+                tags.install(1, line, 0);
+                assert_eq!(tags.line(slot), Some(line));
                 if rng.random_bool(0.1) {
                     tags.invalidate(slot);
                 } else {

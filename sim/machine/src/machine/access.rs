@@ -8,11 +8,12 @@ use swarmsim_abi::LINE_BYTES;
 use super::entry::{LOG_ENTRIES_PER_LINE, Undo};
 use super::execute::Reply;
 use super::{FIRST_CORE, Machine};
-use crate::caches::{Buffer, CheckResult, Request};
+use crate::caches::{Buffer, CheckResult, Lookup, Request};
 use crate::ids::{CoreId, Cycle, EntryId, Line, TileId};
 use crate::observer::{Access, Culprit, Detail, Observation, Observer};
 use crate::signatures::Key;
 use crate::stats::{AbortCause, Exception};
+use crate::virtual_time::VirtualTime;
 use crate::workload::{AccessKind, Fault, Memory, Workload};
 
 /// Line `index` of one of the chip's `logs`. Their first lines, which are all that most tasks use,
@@ -155,7 +156,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             self.caches.access_unchecked(core, line, AccessKind::Store, self.wheel.now());
         }
         let left_in_line = self.entries[entry].logged_words.wrapping_neg() % LOG_ENTRIES_PER_LINE;
-        self.caches.repeats_mut(core).free_stores =
+        self.caches.repeats[core].free_stores =
             left_in_line.min(self.unexamined_log_entries(entry) as u64) as u8;
     }
 
@@ -219,102 +220,151 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Resolves the access's conflicts, records it, and returns when it is done.
     #[inline(always)]
     fn track(&mut self, core: CoreId, span: Span, memory: &mut W::Memory) -> Cycle {
-        let done = self.track_line(core, span.address, span.kind, self.now(), memory);
-        span.second_line()
-            .map_or(done, |address| self.track_second_line(core, address, span.kind, done, memory))
+        let line = self.lines.line(span.address);
+        let done = self.track_line(core, line, span.kind, self.now(), memory);
+        let Some(address) = span.second_line() else { return done };
+        std::hint::cold_path();
+        let line = self.lines.line(address);
+        self.track_line(core, line, span.kind, done, memory)
     }
 
-    #[cold]
-    fn track_second_line(
-        &mut self,
-        core: CoreId,
-        address: u64,
-        kind: AccessKind,
-        start: Cycle,
-        memory: &mut W::Memory,
-    ) -> Cycle {
-        self.track_line(core, address, kind, start, memory)
-    }
-
-    #[inline(always)]
+    #[inline(never)]
     fn track_line(
         &mut self,
         core: CoreId,
-        address: u64,
+        line: Line,
         kind: AccessKind,
         start: Cycle,
         memory: &mut W::Memory,
     ) -> Cycle {
-        let line = self.lines.line(address);
-        let done = if self.caches.hit_checked(core, line, kind) {
+        let done = if self.caches.hit(core, line, kind, true) {
             self.ledger.stats.checks.filtered += 1;
             start
         } else {
-            self.check_and_fetch(core, self.caches.signatures.key(line), kind, start, memory)
+            self.check_and_fetch(core, line, kind, [start, start])
+                .unwrap_or_else(|| self.abort_and_fetch(core, line, kind, start, memory))
         };
+        let permits = &mut self.caches.repeats[core].permits;
+        let is_recorded = permits.standing(kind, line).was_made;
+        permits.grant(kind, line, true);
         // An irrevocable task records nothing: no earlier task is left to conflict with it.
-        if self.caches.repeats_mut(core).note_recorded(line, kind)
-            && let Some(entry) = self.cores[core].entry()
-        {
-            self.caches.signatures.insert(entry, self.caches.signatures.key(line), kind);
+        if !is_recorded && let Some(entry) = self.cores[core].entry() {
+            self.caches.signatures.insert(entry, line, kind);
         }
         done
     }
 
-    /// The access takes the longer of its check and its fetch.
-    #[inline(never)]
+    #[inline(always)]
+    fn request(&self, core: CoreId, line: Line, kind: AccessKind, start: Cycle) -> Request {
+        let core = &self.cores[core];
+        Request { tile: core.tile, line, kind, speculative: core.entry().is_some(), start }
+    }
+
+    /// Does nothing if a later task conflicts. Otherwise the access takes the longer of its check and its
+    /// fetch. `checked` is `start`, or when the rollbacks that its check has caused are done.
+    #[inline(always)]
     fn check_and_fetch(
         &mut self,
         core: CoreId,
-        key: Key,
+        line: Line,
+        kind: AccessKind,
+        [start, checked]: [Cycle; 2],
+    ) -> Option<Cycle> {
+        let request = self.request(core, line, kind, start);
+        let lookup = self.caches.look_up(&request, &self.cores[core].frame.time, &self.gvt);
+        if lookup.global {
+            self.check_globally_and_fetch(core, request, lookup, checked)
+        } else {
+            self.check_within_reach_and_fetch(core, request, lookup, checked)
+        }
+    }
+
+    /// A copy of its own keeps the commoner, local case short.
+    #[inline(never)]
+    fn check_globally_and_fetch(
+        &mut self,
+        core: CoreId,
+        request: Request,
+        lookup: Lookup,
+        checked: Cycle,
+    ) -> Option<Cycle> {
+        self.check_within_reach_and_fetch(core, request, Lookup { global: true, ..lookup }, checked)
+    }
+
+    #[inline(always)]
+    fn check_within_reach_and_fetch(
+        &mut self,
+        core: CoreId,
+        request: Request,
+        lookup: Lookup,
+        mut checked: Cycle,
+    ) -> Option<Cycle> {
+        let (Request { line, kind, start, .. }, time) = (request, &self.cores[core].frame.time);
+        let (mut accessors, mut conflicts, mut canary) = (0, false, None::<&VirtualTime>);
+        let entries = &self.entries;
+        self.caches.find_accessors(
+            (request.tile, lookup.global),
+            self.caches.signatures.key(line),
+            kind,
+            #[inline(always)]
+            |accessor| {
+                let accessor = &entries[accessor.entry];
+                accessors += 1;
+                conflicts = conflicts || accessor.time > *time;
+                if lookup.global
+                    && accessor.tile != request.tile
+                    && canary.is_none_or(|it| *it < accessor.time)
+                {
+                    canary = Some(&accessor.time);
+                }
+            },
+        );
+        #[cfg(test)]
+        let conflicts = conflicts && !self.sabotage.drops_check();
+        if conflicts {
+            return None;
+        }
+
+        let checks = &mut self.ledger.stats.checks;
+        *if lookup.global { &mut checks.global } else { &mut checks.tile } += 1;
+        let quiet = (accessors == 0) & (lookup.global | !lookup.has_canary);
+        if checked == start {
+            checked += self.caches.latency.check + self.caches.latency.comparison * accessors;
+        }
+        let fetched =
+            self.caches.fill_checked(core, &request, lookup, CheckResult { canary, quiet });
+        Some(fetched.max(checked))
+    }
+
+    /// A rollback goes through the caches, so the lookup must then be made again.
+    #[inline(never)]
+    fn abort_and_fetch(
+        &mut self,
+        core: CoreId,
+        line: Line,
         kind: AccessKind,
         start: Cycle,
         memory: &mut W::Memory,
     ) -> Cycle {
-        let tile = self.cores[core].tile;
-        let request = Request {
-            tile,
-            line: key.line,
-            kind,
-            speculative: self.cores[core].entry().is_some(),
-            start,
-        };
-        let mut checked = start;
+        let (request, mut checked) = (self.request(core, line, kind, start), start);
         loop {
-            let lookup = self.caches.look_up(&request, &self.cores[core].frame.time, &self.gvt);
-            self.find_accessors(tile, key, kind, lookup.global);
-            #[cfg(test)]
-            self.sabotage.maybe_drop_check(&mut self.accessors, |accessor| {
-                self.entries[accessor.entry].time > self.cores[core].frame.time
+            let time = self.cores[core].frame.time.clone();
+            let global = self.caches.look_up(&request, &time, &self.gvt).global;
+            self.find_accessors(request.tile, self.caches.signatures.key(line), kind, global);
+            self.note(|machine| {
+                let line = machine.lines.address(line);
+                Detail::Blaming(Culprit::Access { core: core.index(), line })
             });
-
-            let time = &self.cores[core].frame.time;
-            if self.accessors.iter().any(|accessor| self.entries[accessor.entry].time > *time) {
-                let time = time.clone();
-                self.note(|machine| {
-                    let line = machine.lines.address(key.line);
-                    Detail::Blaming(Culprit::Access { core: core.index(), line })
-                });
-                // Their rollback goes through the caches, so the lookup must then be made again.
-                self.condemn_later_accessors(time, &request, checked, None);
-                checked = self.roll_back(memory);
-                continue;
+            self.condemn_later_accessors(time, &request, checked, None);
+            checked = self.roll_back(memory);
+            if let Some(done) = self.check_and_fetch(core, line, kind, [start, checked]) {
+                return done;
             }
-
-            let checks = &mut self.ledger.stats.checks;
-            *if lookup.global { &mut checks.global } else { &mut checks.tile } += 1;
-            let quiet = self.accessors.is_empty() && (lookup.global || !lookup.has_canary);
-            let result = CheckResult { canary: self.latest_remote_accessor(tile), quiet };
-            if checked == start {
-                let latency = &self.caches.latency;
-                checked += latency.check + latency.comparison * self.accessors.len() as Cycle;
-            }
-            return self.caches.fill_checked(core, &request, lookup, &result).max(checked);
         }
     }
 
     /// Fills `accessors` with the tasks whose signatures conflict, tile by tile.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn find_accessors(
         &mut self,
         tile: TileId,
@@ -323,20 +373,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         global: bool,
     ) {
         self.accessors.clear();
-        self.caches.find_accessors(tile, key, kind, &mut self.accessors);
-        if global {
-            self.checked_tiles.clear();
-            self.caches.tiles_to_check(key.line, kind, tile, &mut self.checked_tiles);
-            for &other in &self.checked_tiles {
-                self.caches.find_accessors(other, key, kind, &mut self.accessors);
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn latest_remote_accessor(&self, tile: TileId) -> Option<crate::VirtualTime> {
-        let entries = self.accessors.iter().map(|accessor| &self.entries[accessor.entry]);
-        entries.filter(|entry| entry.tile != tile).map(|entry| &entry.time).max().cloned()
+        self.caches.find_accessors((tile, global), key, kind, |found| self.accessors.push(found));
     }
 
     /// What the conflict between an access of `kind` and a later task's earlier access is called.

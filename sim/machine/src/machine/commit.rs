@@ -163,8 +163,12 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             }
             Status::Running(core) => {
                 let tile = entry.tile;
-                self.catch_up_with_repeats(core, workload);
-                self.caches.repeats_mut(core).free_stores = u8::MAX;
+                // Blocks that it has freed are about to be zeroed.
+                if entry.has_extras {
+                    self.catch_up_with_repeats(core, workload);
+                }
+                self.caches.unwatch_loads((tile, self.cores[core].position_in_tile));
+                self.caches.repeats[core].free_stores = u8::MAX;
                 self.observe(Observation::Promoted {
                     core: core.index(),
                     memory: workload.memory(),

@@ -4,10 +4,12 @@ use super::frame::Frame;
 use crate::config::Config;
 use crate::geometry::Geometry;
 use crate::ids::{CoreId, Cycle, EntryId, TileId};
+use crate::observer::TaskSerial;
 use crate::pipeline::Pipeline;
 use crate::stats::Work;
 use crate::task::TaskId;
-use crate::workload::{Op, ThreadId};
+use crate::virtual_time::VirtualTime;
+use crate::workload::{Op, TaskDescriptor, ThreadId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
@@ -27,32 +29,33 @@ pub enum Activity {
     },
 }
 
+/// The fields that every step needs come first, and then those that every task needs.
 #[derive(Debug)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub struct Core {
-    pub activity: Activity,
-    pub tile: TileId,
-    pub position_in_tile: u8,
-    pub thread: ThreadId,
-    /// The simple core has none. A pipeline counts instructions itself.
-    pub pipeline: Option<Pipeline>,
     /// What the thread will ask for when the core next wakes.
     pub op: Op,
     /// The instructions that lead to `op` run one a cycle from this cycle on.
     pub step_start: Cycle,
     pub step_instructions: u32,
+    pub tile: TileId,
+    pub position_in_tile: u8,
     /// Before those of the step, and since the activity began.
     pub instructions: u64,
-    /// When the activity began, moved later by any cycles that were charged elsewhere.
-    pub since: Cycle,
-    /// Those of an irrevocable task's cycles that went on moving its children to memory.
-    pub overflow_cycles: Cycle,
-    /// It is waiting for room in the send buffer.
-    pub stalled_since: Option<Cycle>,
+    pub activity: Activity,
+    pub thread: ThreadId,
+    /// The simple core has none. A pipeline counts instructions itself.
+    pub pipeline: Option<Box<Pipeline>>,
     /// The running task's, or the last one's.
     pub frame: Frame,
+    /// When the activity began, moved later by any cycles that were charged elsewhere.
+    pub since: Cycle,
+    /// It is waiting for room in the send buffer.
+    pub stalled_since: Option<Cycle>,
+    /// Those of an irrevocable task's cycles that went on moving its children to memory.
+    pub overflow_cycles: Cycle,
     /// The time that a running spiller or requeuer keeps GVT from passing.
-    pub held_time: crate::VirtualTime,
+    pub held_time: VirtualTime,
 }
 
 impl Core {
@@ -72,7 +75,7 @@ impl Core {
             overflow_cycles: 0,
             stalled_since: None,
             frame: Frame::outside_tasks(),
-            held_time: crate::VirtualTime::default(),
+            held_time: VirtualTime::default(),
         }
     }
 
@@ -81,16 +84,18 @@ impl Core {
         self.frame = Frame::outside_tasks();
     }
 
-    /// Copying an access field by field spares the host a stall on the stores that have just made it.
+    /// Without an entry, the task is irrevocable.
     #[inline(always)]
-    pub fn ask(&mut self, op: Op) {
-        match op {
-            Op::Load { address, size } => self.op = Op::Load { address, size },
-            Op::Store { address, size, value } => self.op = Op::Store { address, size, value },
-            Op::Enqueue => self.op = Op::Enqueue,
-            Op::Finish { flags } => self.op = Op::Finish { flags },
-            op => self.op = op,
-        }
+    pub fn start_task<Arguments>(
+        &mut self,
+        id: CoreId,
+        entry: Option<EntryId>,
+        (time, serial): (&VirtualTime, TaskSerial),
+        task: &TaskDescriptor<Arguments>,
+    ) {
+        self.activity = entry.map_or(Activity::Irrevocable, Activity::Speculative);
+        self.thread = ThreadId::of_core(id.index());
+        self.frame.enter(time, serial, task);
     }
 
     #[inline]

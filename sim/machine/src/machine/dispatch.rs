@@ -1,7 +1,7 @@
 //! Which task a free core takes, and which running or finished task gives way to an earlier one.
 
 use super::Machine;
-use super::core::{Activity, Core};
+use super::core::Activity;
 use super::entry::{Entry, Fate, Status};
 use super::execute::Reply;
 use super::frame::Frame;
@@ -10,26 +10,12 @@ use crate::ids::{CoreId, EntryId, TileId};
 use crate::observer::{Observation, Observer};
 use crate::stats::{AbortCause, Exception, Stall};
 use crate::task::{Place, Task, TaskId};
+use crate::tile::Tile;
 use crate::virtual_time::VirtualTime;
-use crate::workload::{EnqueueFlags, TaskDescriptor, ThreadId, Workload};
+use crate::workload::{EnqueueFlags, Workload};
 
 /// Why a free core got nothing: a stall, or `None` for lack of work.
 type Refusal = Option<Stall>;
-
-/// Tasks with the same hint are likely to conflict, so a task waits for an earlier one to finish.
-#[inline(always)]
-fn waits_for_same_hint<Arguments>(task: &Task<Arguments>, cores: &[Core]) -> bool {
-    for core in cores {
-        if core.frame.hint == task.descriptor.hint
-            && core.runs_task()
-            && !core.frame.flags.contains(EnqueueFlags::NONSERIALHINT)
-            && core.frame.time <= task.time
-        {
-            return true;
-        }
-    }
-    false
-}
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Gives the tile's free cores whatever they may run.
@@ -85,16 +71,12 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     #[inline(always)]
     pub(super) fn seize_core(&mut self, task: TaskId, workload: &mut W) {
         let task = &self.tasks[task];
-        let mut latest: Option<(&VirtualTime, EntryId)> = None;
-        for core in &self.cores.raw[self.geometry.core_range(task.tile)] {
-            // Any other activity counts as earliest of all, or is about to free its core.
-            let Some(entry) = core.entry() else { return };
-            let time = &core.frame.time;
-            if *time < task.time {
-                return;
-            }
-            latest = latest.max(Some((time, entry)));
+        let cores = &self.cores.raw[self.geometry.core_range(task.tile)];
+        // Any other activity counts as earliest of all, or is about to free its core.
+        if cores.iter().any(|core| core.entry().is_none() || core.frame.time < task.time) {
+            return;
         }
+        let latest = cores.iter().filter_map(|core| Some((&core.frame.time, core.entry()?))).max();
         // A requeuer that has no room for its tasks needs the core just as much, for a spiller.
         let can_run = if task.is_requeuer() {
             self.requeuer_obstacle(task.tile, true) != Some(Stall::SendBufferFull)
@@ -120,18 +102,19 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
 
         let (position, task) = self.first_eligible(tile, irrevocable)?;
-        if self.tasks[task].is_requeuer() {
-            self.tiles[tile].idle.remove_at(position, &self.tasks);
-            self.start_requeuer(core, task);
-        } else if irrevocable && position == 0 {
-            self.tiles[tile].idle.remove_at(position, &self.tasks);
-            self.start_task(core, task, Activity::Irrevocable, workload);
+        let is_requeuer = self.tasks[task].is_requeuer();
+        let entry = if is_requeuer || irrevocable && position == 0 {
+            None
         } else if self.never_speculates() {
             return Err(None);
         } else {
-            let entry = self.claim_entry(task, workload)?;
-            self.tiles[tile].idle.remove_at(position, &self.tasks);
-            self.start_task(core, task, Activity::Speculative(entry), workload);
+            Some(self.claim_entry(task, workload)?)
+        };
+        self.tiles[tile].idle.remove_at(position, &self.tasks);
+        if is_requeuer {
+            self.start_requeuer(core, task);
+        } else {
+            self.start_task(core, task, entry, workload);
         }
         Ok(())
     }
@@ -165,33 +148,44 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     #[inline(always)]
     fn first_eligible(
         &self,
-        tile: TileId,
+        id: TileId,
         head_is_irrevocable: bool,
     ) -> Result<(usize, TaskId), Refusal> {
-        let (mut refusal, mut waiting_hint) = (None, None);
-        let cores = &self.cores.raw[self.geometry.core_range(tile)];
-        for (position, id) in self.tiles[tile].idle.iter().enumerate() {
-            let task = &self.tasks[id];
+        let (tile, mut refusal, mut waiting_hint) = (&self.tiles[id], None, None);
+        for (position, task_id) in tile.idle.iter().enumerate() {
+            let task = &self.tasks[task_id];
+            let hint = task.descriptor.hint;
             let obstacle = if task.is_requeuer() {
-                self.requeuer_obstacle(tile, position == 0)
+                self.requeuer_obstacle(id, position == 0)
             } else if task.cannot_speculate() && !(position == 0 && head_is_irrevocable) {
                 Some(Stall::CannotSpeculate)
-            } else if self.config.dispatch.serialize_hints
-                && !task.descriptor.flags.contains(EnqueueFlags::NONSERIALHINT)
+            } else if !task.descriptor.flags.contains(EnqueueFlags::NONSERIALHINT)
                 // If an earlier task with this hint must wait, so must this one.
-                && (waiting_hint == Some(task.descriptor.hint) || waits_for_same_hint(task, cores))
+                && (waiting_hint == Some(hint) || self.waits_for_same_hint(task, tile))
             {
-                waiting_hint = Some(task.descriptor.hint);
+                waiting_hint = Some(hint);
                 Some(Stall::SameHint)
             } else {
                 None
             };
             if obstacle.is_none() {
-                return Ok((position, id));
+                return Ok((position, task_id));
             }
             refusal = refusal.or(obstacle);
         }
         Err(refusal)
+    }
+
+    /// Tasks with the same hint are likely to conflict, so a task waits for an earlier one to finish.
+    #[inline(always)]
+    fn waits_for_same_hint(&self, task: &Task<W::Arguments>, tile: &Tile) -> bool {
+        tile.cores_that_may_have(task.descriptor.hint).map(|core| &self.cores[core]).any(|core| {
+            core.frame.hint == task.descriptor.hint
+                && core.runs_task()
+                && !core.frame.flags.contains(EnqueueFlags::NONSERIALHINT)
+                && self.config.dispatch.serialize_hints
+                && core.frame.time <= task.time
+        })
     }
 
     /// Takes a commit-queue entry. If there is none, an early enough task aborts the latest, and waits.
@@ -229,54 +223,41 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         first
     }
 
-    #[inline(always)]
-    fn start_task(&mut self, core: CoreId, id: TaskId, activity: Activity, workload: &mut W) {
-        if self.tasks[id].time.tiebreaker == VirtualTime::UNASSIGNED {
-            self.tasks[id].time.tiebreaker = self.fresh_tiebreaker();
-        }
+    /// Without an entry, it is irrevocable.
+    #[inline(never)]
+    fn start_task(&mut self, core: CoreId, id: TaskId, entry: Option<EntryId>, workload: &mut W) {
         let task = &mut self.tasks[id];
-        if task.time < self.cores[core].frame.time {
-            self.caches.uncheck_l1(core);
+        if task.time.tiebreaker == VirtualTime::UNASSIGNED {
+            self.last_tiebreaker += 1;
+            task.time.tiebreaker = self.last_tiebreaker;
         }
-        let (frame, descriptor) =
-            (Frame::new(task.time.clone(), task.serial, &task.descriptor), task.descriptor);
-        if let Activity::Speculative(entry) = activity {
+        let (runner, repeats) = (&mut self.cores[core], &mut self.caches.repeats[core]);
+        let stack = self.layout.stack(core.index()).start;
+        repeats.start_task(stack, entry.is_some(), task.time < runner.frame.time);
+        runner.start_task(core, entry, (&task.time, task.serial), &task.descriptor);
+        workload.start_task(runner.thread, &task.descriptor);
+        let (tile, arguments) = (&mut self.tiles[task.tile], task.descriptor.arguments);
+        tile.note_hint(runner.position_in_tile, task.descriptor.hint);
+        if let Some(entry) = entry {
             task.place = Place::CommitQueue(entry);
-            let queue = &mut self.tiles[task.tile].commit_queue;
-            if queue.last().is_none_or(|&latest| self.entries[latest].time < task.time) {
+            let queue = &mut tile.commit_queue;
+            let is_earlier = |&other: &EntryId| self.entries[other].time < task.time;
+            if queue.last().is_none_or(is_earlier) {
                 queue.push(entry);
             } else {
-                queue.insert(
-                    queue.partition_point(|&other| self.entries[other].time < task.time),
-                    entry,
-                );
+                queue.insert(queue[..queue.len() - 1].partition_point(is_earlier), entry);
             }
             let entry = &mut self.entries[entry];
-            (entry.time, entry.task, entry.status) = (task.time.clone(), id, Status::Running(core));
+            entry.time.clone_from(&task.time);
+            (entry.task, entry.status) = (id, Status::Running(core));
         } else {
             self.ledger.stats.irrevocability_waits[Exception::CannotSpeculate] +=
                 u64::from(task.cannot_speculate());
             self.tasks.remove(id);
         }
-        self.enter_task(core, frame, &descriptor, activity, workload);
-        self.observe_start(core, descriptor.arguments.as_ref(), workload);
+        self.observe_start(core, arguments.as_ref(), workload);
         let done = self.now() + self.config.core.dequeue_cycles;
         self.resume(core, Reply { value: 0, done }, workload);
-    }
-
-    #[inline(always)]
-    pub(super) fn enter_task(
-        &mut self,
-        id: CoreId,
-        frame: Frame,
-        task: &TaskDescriptor<W::Arguments>,
-        activity: Activity,
-        workload: &mut W,
-    ) {
-        let core = &mut self.cores[id];
-        (core.frame, core.activity, core.thread) = (frame, activity, ThreadId::of_core(id.index()));
-        self.caches.repeats_mut(id).start_task(activity != Activity::Irrevocable);
-        workload.start_task(core.thread, task);
     }
 
     #[inline(always)]

@@ -44,7 +44,7 @@ impl<W: Workload, O: Observer> EffectPort for Machine<'_, W, O> {
                     kind,
                     true,
                 );
-                self.disturb_checked_tiles(super::FIRST_TILE, line);
+                self.caches.disturb_loads_of(line, super::FIRST_TILE);
                 let found = self.accessors.iter().map(|accessor| accessor.entry);
                 users
                     .extend(found.filter(|&entry| {
@@ -58,7 +58,9 @@ impl<W: Workload, O: Observer> EffectPort for Machine<'_, W, O> {
                 self.caches.disturb_early_loads(tile, is_claimed);
             }
             let made = |entry, kind| {
-                self.caches.signatures.keys(entry, kind).iter().any(|key| is_claimed(key.line))
+                let signatures = &self.caches.signatures;
+                (0..signatures.count(entry, kind))
+                    .any(|nth| is_claimed(signatures.nth(entry, kind, nth).line))
             };
             users.extend(self.speculative_entries().filter(|&entry| {
                 made(entry, AccessKind::Store)

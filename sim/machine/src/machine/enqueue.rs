@@ -1,12 +1,12 @@
 //! A new task's way from its parent, through a send buffer and the mesh, into a task queue.
 
+use super::event::Trip;
 use super::execute::Reply;
 use super::{Event, FIRST_TILE, Machine};
-use crate::ids::{CoreId, Cycle, TileId};
+use crate::ids::{CoreId, Cycle, EntryId, TileId};
 use crate::observer::{Observation, Observer, TaskSerial};
 use crate::stats::{Exception, Message, Stall};
-use crate::task::{NewTask, Place, TaskId, Tie};
-use crate::tile::Outgoing;
+use crate::task::{Place, TaskId, Tie};
 use crate::workload::{EnqueueFlags, Workload};
 
 const ENQUEUE_BYTES: usize = 12;
@@ -42,8 +42,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
 
         let child = self.take_child(core, workload)?;
-        let destination = self.place(&child);
-        let child = self.send(child, tile, destination, Some(core));
+        self.place(child);
+        self.send(child, tile, Some(sender), entry);
         if let Some(entry) = entry {
             self.entries[entry].children.push(child);
         }
@@ -52,7 +52,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     pub(super) fn enqueue_to_backlog(&mut self, core: CoreId, workload: &mut W) -> Option<Reply> {
         let child = self.take_child(core, workload)?;
-        self.backlog.push(child);
+        self.backlog.push(self.tasks.remove(child));
         Some(self.enqueued())
     }
 
@@ -62,126 +62,106 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     #[inline(always)]
-    fn take_child(&mut self, core: CoreId, workload: &mut W) -> Option<NewTask<W::Arguments>> {
-        let mut descriptor = workload.child(self.cores[core].thread);
-        descriptor.argument_count =
-            descriptor.argument_count.min(swarmsim_abi::MAX_TASK_ARGUMENTS as u8);
-        let domain = match self.cores[core].frame.adopt(&mut descriptor, &mut self.hint_rng) {
-            Ok(domain) => domain,
+    fn take_child(&mut self, core: CoreId, workload: &mut W) -> Option<TaskId> {
+        let parent = &self.cores[core];
+        let (id, child) = self.tasks.add(TaskSerial(self.last_serial + 1), parent.tile);
+        child.descriptor = workload.child(parent.thread);
+        child.descriptor.argument_count =
+            child.descriptor.argument_count.min(swarmsim_abi::MAX_TASK_ARGUMENTS as u8);
+        child.time.timestamp = child.descriptor.timestamp;
+        match parent.frame.adopt(&mut child.descriptor, &mut self.hint_rng) {
+            Ok(domain) => child.time.domain = domain,
             Err(fault) => {
+                self.tasks.remove(id);
                 self.fault(core, fault, workload);
                 return None;
             }
-        };
-        self.last_serial += 1;
-        let child = NewTask { domain, descriptor, serial: TaskSerial(self.last_serial) };
-        if self.is_timed() {
-            self.observe(Observation::Spawned {
-                core: core.index(),
-                child: child.serial,
-                time: &child.time(),
-            });
         }
-        Some(child)
+        self.last_serial += 1;
+        if self.timed_since.is_some() {
+            let spawned =
+                Observation::Spawned { core: core.index(), child: child.serial, time: &child.time };
+            self.observer.observe(self.wheel.now(), spawned);
+        }
+        Some(id)
     }
 
     #[inline(always)]
-    fn place(&mut self, task: &NewTask<W::Arguments>) -> TileId {
-        if task.descriptor.flags.contains(EnqueueFlags::NOHASH) {
+    fn place(&mut self, task: TaskId) {
+        let task = &mut self.tasks[task];
+        task.tile = if task.descriptor.flags.contains(EnqueueFlags::NOHASH) {
             TileId::new((task.descriptor.hint % self.geometry.tile_count() as u64) as usize)
         } else {
             self.placement.tile(task.descriptor.hint, &self.geometry)
-        }
+        };
     }
 
-    /// Puts a task in a send buffer that has room. `parent` is the core of the task that enqueued it.
+    /// Puts a placed task in a send buffer that has room. If a task enqueued it, `sender` is the position of
+    /// that task's core in the tile, and `parent` is its entry unless it is irrevocable.
     #[inline(always)]
     pub(super) fn send(
         &mut self,
-        task: NewTask<W::Arguments>,
+        id: TaskId,
         source: TileId,
-        destination: TileId,
-        parent: Option<CoreId>,
-    ) -> TaskId {
-        let parent = parent.map(|core| &self.cores[core]);
-        let sender = parent.map(|core| core.position_in_tile);
-        let parent =
-            parent.filter(|core| core.entry().is_some()).map(|core| core.frame.time.clone());
-        let time = task.time();
-        let task = self.tasks.insert(
-            task,
-            destination,
-            if parent.is_some() { Tie::Tied } else { Tie::Untied },
-        );
-        let send_buffer = &mut self.tiles[source].send_buffer;
-        let in_flight = !send_buffer.is_blocked(destination);
-        send_buffer.push(Outgoing { task, time, parent, destination, sender, in_flight });
-        if in_flight {
-            self.transmit(task, source, destination);
+        sender: Option<u8>,
+        parent: Option<EntryId>,
+    ) {
+        let task = &mut self.tasks[id];
+        task.tie = if parent.is_some() { Tie::Tied } else { Tie::Untied };
+        let (send_buffer, destination) = (&mut self.tiles[source].send_buffer, task.tile);
+        if send_buffer.push(id, &task.time, (sender, parent), destination) {
+            self.transmit(id, Trip::new(source, destination));
         }
-        task
     }
 
     /// The send buffer adds one cycle.
     #[inline(always)]
-    fn transmit(&mut self, task: TaskId, source: TileId, destination: TileId) {
+    fn transmit(&mut self, task: TaskId, trip: Trip) {
         let bytes = ENQUEUE_BYTES + 8 * usize::from(self.tasks[task].descriptor.argument_count);
-        let arrival = self.caches.mesh.send(
-            Message::Enqueue,
-            bytes,
-            source,
-            destination,
-            self.wheel.now() + 1,
-        );
-        self.wheel.schedule(arrival, Event::Arrive { task, source, destination });
+        let ([source, destination], sent) = (trip.ends(), self.now() + 1);
+        let arrival = self.caches.mesh.send(Message::Enqueue, bytes, source, destination, sent);
+        self.wheel.schedule(arrival, Event::Arrive(trip, task));
     }
 
-    #[inline]
-    pub(super) fn arrive(
-        &mut self,
-        task: TaskId,
-        source: TileId,
-        destination: TileId,
-        workload: &mut W,
-    ) {
+    #[inline(always)]
+    pub(super) fn arrive(&mut self, task: TaskId, trip: Trip, workload: &mut W) {
+        let ([source, destination], now) = (trip.ends(), self.now());
         // A task that an abort has overtaken is acknowledged and dropped.
         let tied = self.tasks.get(task).map(|task| task.is_tied());
-        let accepted = tied.is_none_or(|tied| self.tiles[destination].admits(tied));
-        let bytes = if accepted { ACK_BYTES } else { NACK_BYTES };
-        let replied = self.caches.mesh.send(
-            Message::EnqueueReply,
-            bytes,
-            destination,
-            source,
-            self.wheel.now(),
-        );
-        self.wheel.schedule(replied, Event::Reply { task, source, destination, accepted });
-        if !accepted {
-            self.ledger.stats.queues.nacks += 1;
-            self.find_core_for_spiller(destination, workload);
-        } else if let Some(tied) = tied {
+        if tied.is_some_and(|tied| !self.tiles[destination].admits(tied)) {
+            return self.turn_away(task, trip, workload);
+        }
+        let replied =
+            self.caches.mesh.send(Message::EnqueueReply, ACK_BYTES, destination, source, now);
+        self.wheel.schedule(replied, Event::Acknowledge(trip, task));
+        if let Some(tied) = tied {
             self.tiles[destination].tied += usize::from(tied);
             self.make_idle(task, workload);
         }
     }
 
-    #[inline]
-    pub(super) fn acknowledged(
-        &mut self,
-        task: TaskId,
-        source: TileId,
-        destination: TileId,
-        workload: &mut W,
-    ) {
+    #[inline(never)]
+    fn turn_away(&mut self, task: TaskId, trip: Trip, workload: &mut W) {
+        let ([source, destination], now) = (trip.ends(), self.now());
+        let replied =
+            self.caches.mesh.send(Message::EnqueueReply, NACK_BYTES, destination, source, now);
+        self.wheel.schedule(replied, Event::Refuse(trip, task));
+        self.ledger.stats.queues.nacks += 1;
+        self.find_core_for_spiller(destination, workload);
+    }
+
+    #[inline(always)]
+    pub(super) fn acknowledged(&mut self, task: TaskId, trip: Trip, workload: &mut W) {
         #[cfg(test)]
         if self.sabotage.loses_acknowledgement() {
             return;
         }
-        self.tiles[source].send_buffer.remove(task);
-        self.tiles[source].send_buffer.unblock(destination);
-        for _ in 0..RELEASED_PER_ACK {
-            let Some(next) = self.tiles[source].send_buffer.release(destination) else { break };
-            self.transmit(next, source, destination);
+        let [source, destination] = trip.ends();
+        let send_buffer = &mut self.tiles[source].send_buffer;
+        send_buffer.remove(task);
+        send_buffer.unblock(destination);
+        if send_buffer.is_backed_up() {
+            (0..RELEASED_PER_ACK).all(|_| self.release_held(trip));
         }
         self.wake_senders(source);
         if self.tiles[source].stall() == Some(Stall::SendBufferFull) {
@@ -189,21 +169,36 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
     }
 
-    pub(super) fn refused(&mut self, task: TaskId, source: TileId, destination: TileId) {
-        if let Some(backoff) = self.tiles[source].send_buffer.refuse(task) {
-            self.wheel.schedule(self.now() + backoff, Event::Retry { source, destination });
+    /// Sends the most urgent task that is held for the trip. Returns false if there is none.
+    #[inline(never)]
+    fn release_held(&mut self, trip: Trip) -> bool {
+        let [source, destination] = trip.ends();
+        let time_of = |entry: EntryId| &self.entries[entry].time;
+        let task = self.tiles[source].send_buffer.release(destination, time_of);
+        task.map(|task| self.transmit(task, trip)).is_some()
+    }
+
+    #[inline(never)]
+    pub(super) fn refused(&mut self, task: TaskId, trip: Trip) {
+        let [source, _] = trip.ends();
+        let tie = self.tasks.get(task).map(|task| task.tie);
+        let send_buffer = &mut self.tiles[source].send_buffer;
+        if let Some(backoff) = send_buffer.refuse(task, tie == Some(Tie::Tied)) {
+            self.wheel.schedule(self.wheel.now() + backoff, Event::Retry(trip));
         }
-        match self.tasks.get(task).map(|task| task.tie) {
-            None => self.tiles[source].send_buffer.remove(task),
-            Some(Tie::Untying | Tie::Untied) => self.tiles[source].send_buffer.untie(task),
-            Some(Tie::Tied) => {}
+        if tie.is_none() {
+            send_buffer.remove(task);
         }
         self.wake_senders(source);
     }
 
-    pub(super) fn retry(&mut self, source: TileId, destination: TileId) {
-        if let Some(task) = self.tiles[source].send_buffer.retry(destination) {
-            self.transmit(task, source, destination);
+    /// With no task left to try, the block is lifted.
+    #[inline(never)]
+    pub(super) fn retry(&mut self, trip: Trip) {
+        let [source, destination] = trip.ends();
+        self.tiles[source].send_buffer.note_retry(destination);
+        if !self.release_held(trip) {
+            self.tiles[source].send_buffer.unblock(destination);
         }
     }
 
@@ -238,13 +233,15 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// The backlog drains in order, one task a cycle.
+    #[inline(never)]
     pub(super) fn feed_backlog(&mut self) {
         self.backlog_is_feeding = false;
         if self.tiles[FIRST_TILE].send_buffer.has_room(None, false)
             && let Some(task) = self.backlog.pop_earliest()
         {
-            let destination = self.place(&task);
-            self.send(task, FIRST_TILE, destination, None);
+            let task = self.tasks.insert(task, FIRST_TILE);
+            self.place(task);
+            self.send(task, FIRST_TILE, None, None);
             // Spilling a long backlog can keep every core from its tasks, but not for ever.
             self.last_progress = self.last_progress.max(self.now());
             self.start_feeding_backlog();

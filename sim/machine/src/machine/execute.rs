@@ -1,7 +1,7 @@
 //! A core's steps from op to op. The simple core runs one instruction a cycle, and stalls for every op
 //! until it is done; the others leave the timing to their [`Pipeline`](crate::pipeline::Pipeline).
 
-use super::core::Activity;
+use super::core::{Activity, Core};
 use super::entry::Status;
 use super::{FIRST_CORE, Machine};
 use crate::caches::LineMap;
@@ -9,7 +9,9 @@ use crate::ids::{CoreId, Cycle};
 use crate::observer::{Detail, Duty, Observation, Observer};
 use crate::placement::Load;
 use crate::stats::{Exception, Stall, Work};
-use crate::workload::{AccessKind, Fault, Memory, NoTracer, Op, Query, Step, ThreadId, Workload};
+use crate::workload::{
+    AccessKind, Fault, Memory, NoTracer, Op, Query, Repeats, Step, ThreadId, Tracer, Workload,
+};
 
 /// The result of an op. Without one, the thread does not go on, or not yet.
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +71,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                     self.access_from_main(AccessKind::Store, address, size, value, workload)
                 }
                 Op::RunTasks => {
-                    self.caches.repeats_mut(FIRST_CORE).revoke_all();
+                    self.caches.repeats[FIRST_CORE].permits.revoke_all();
                     self.charge_activity(FIRST_CORE);
                     self.release_core(FIRST_CORE);
                     return self.start_tasks();
@@ -86,67 +88,53 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     /// Gives the core's thread its reply, and schedules its next op.
-    #[inline(always)]
-    pub(super) fn resume(&mut self, core: CoreId, reply: Reply, workload: &mut W) {
-        let due = self.run_ahead(core, reply, workload);
-        if let Op::Load { address, .. } | Op::Store { address, .. } = self.cores[core].op {
-            workload.memory().prefetch(address);
-            self.caches.prefetch(core, self.cores[core].tile, LineMap::guess(address));
-        }
-        self.wheel.wake(core, due);
+    #[inline(never)]
+    pub(super) fn resume(&mut self, id: CoreId, reply: Reply, workload: &mut W) {
+        let due = self.run_ahead(id, reply, workload);
+        self.wheel.wake(id, due);
     }
 
     /// Returns the cycle at which the thread's next op takes effect.
     #[inline(always)]
     fn run_ahead(&mut self, id: CoreId, reply: Reply, workload: &mut W) -> Cycle {
-        let thread = self.cores[id].thread;
+        let (core, limit) = (&mut self.cores[id], self.options.run_ahead);
+        let thread = core.thread;
         let first = if O::WANTS_DETAILS { workload.next_instruction(thread) } else { None };
-        let (start, due) = if self.cores[id].pipeline.is_none() {
-            let limit = self.options.run_ahead;
-            let step = if O::ALLOWS_REPEATS && limit > 1 {
-                workload.advance_repeating(thread, reply.value, limit, self.caches.repeats_mut(id))
-            } else {
-                self.advance_without_repeats(thread, reply.value, workload)
-            };
-            let core = &mut self.cores[id];
-            if self.caches.repeats(id).has_unrecorded_loads()
-                && let Some(entry) = core.entry()
-            {
-                self.caches.watch_loads(id, (core.tile, core.position_in_tile), entry, reply.done);
-            }
-            core.instructions += u64::from(core.step_instructions);
-            core.ask(step.op);
-            (core.step_start, core.step_instructions) = (reply.done, step.instructions);
-            (reply.done, reply.done + Cycle::from(step.instructions))
+        let repeats =
+            if O::ALLOWS_REPEATS { &mut self.caches.repeats[id] } else { &mut self.never_hit };
+        let mut due = if core.pipeline.is_some() {
+            run_pipeline_ahead(core, repeats, (reply, self.wheel.now(), limit), workload)
         } else {
-            let due = self.run_pipeline_ahead(id, reply, workload);
-            (reply.done.min(due), due)
+            let instructions = take_step(
+                (thread, reply.value, limit),
+                repeats,
+                &mut core.op,
+                &mut NoTracer,
+                workload,
+            );
+            core.instructions += u64::from(core.step_instructions);
+            (core.step_start, core.step_instructions) = (reply.done, instructions);
+            reply.done + Cycle::from(instructions)
         };
-        let op = self.cores[id].op;
-        self.note(|_| {
-            let last = workload.requesting_instruction(thread);
+        let start = reply.done.min(due);
+        let early_load = repeats.unrecorded_loads().next().map(|load| load.delay);
+        if let Some((delay, entry)) = early_load.zip(core.entry()) {
+            let cycles = [core.step_start, core.step_start + Cycle::from(delay)];
+            self.caches.watch_loads(id, (core.tile, core.position_in_tile), entry, cycles);
+        }
+        match core.op {
+            Op::Load { address, .. } | Op::Store { address, .. } => {
+                workload.memory().prefetch(address);
+                self.caches.prefetch(core.tile, LineMap::guess(address));
+            }
+            Op::Finish { .. } => due += self.config.core.finish_cycles,
+            _ => {}
+        }
+        self.note(|machine| {
+            let (last, op) = (workload.requesting_instruction(thread), machine.cores[id].op);
             Detail::Stepping { core: id.index(), start, first, last, op }
         });
-        due + if matches!(op, Op::Finish { .. }) { self.config.core.finish_cycles } else { 0 }
-    }
-
-    #[inline(never)]
-    fn advance_without_repeats(&mut self, thread: ThreadId, reply: u64, workload: &mut W) -> Step {
-        match self.options.run_ahead {
-            1 => workload.advance(thread, reply, 1, &mut NoTracer),
-            limit => workload.advance_repeating(thread, reply, limit, &mut self.no_permits),
-        }
-    }
-
-    #[inline(never)]
-    fn run_pipeline_ahead(&mut self, core: CoreId, reply: Reply, workload: &mut W) -> Cycle {
-        let core = &mut self.cores[core];
-        self.announced.0.clear();
-        let step =
-            workload.advance(core.thread, reply.value, self.options.run_ahead, &mut self.announced);
-        core.ask(step.op);
-        let pipeline = core.pipeline.as_mut().expect("the caller has looked");
-        pipeline.time([self.wheel.now(), reply.done], step, &self.announced, workload)
+        due
     }
 
     /// The ops that mean the same whether or not the clock is running.
@@ -156,10 +144,12 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         match (op, self.cores[core].entry()) {
             (Op::Allocate { .. } | Op::Free { .. } | Op::Heartbeat, Some(entry)) => {
                 self.entries[entry].has_extras = true;
-                self.caches.repeats_mut(core).free_stores = 0;
+                self.caches.repeats[core].free_stores = 0;
             }
             // These change memory behind the caches.
-            (Op::Free { .. } | Op::Effect(_), None) => self.caches.repeats_mut(core).revoke_all(),
+            (Op::Free { .. } | Op::Effect(_), None) => {
+                self.caches.repeats[core].permits.revoke_all()
+            }
             _ => {}
         }
         match op {
@@ -317,4 +307,37 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             self.ledger.wait(Some(Stall::SendBufferFull), self.wheel.now() - since);
         }
     }
+}
+
+/// Returns the step's instructions, and leaves its op in `op`.
+#[inline(always)]
+fn take_step(
+    (thread, reply, limit): (ThreadId, u64, u32),
+    repeats: &mut Repeats,
+    op: &mut Op,
+    tracer: &mut impl Tracer,
+    workload: &mut impl Workload,
+) -> u32 {
+    if limit > 1 {
+        return workload.advance_repeating(thread, reply, limit, tracer, repeats, op);
+    }
+    std::hint::cold_path();
+    let step = workload.advance(thread, reply, 1, tracer);
+    *op = step.op;
+    step.instructions
+}
+
+#[inline(never)]
+fn run_pipeline_ahead(
+    core: &mut Core,
+    repeats: &mut Repeats,
+    (reply, now, limit): (Reply, Cycle, u32),
+    workload: &mut impl Workload,
+) -> Cycle {
+    let pipeline = core.pipeline.as_mut().expect("the caller has looked");
+    let (thread, tracer) = ((core.thread, reply.value, limit), pipeline.begin_step(now));
+    let instructions = take_step(thread, repeats, &mut core.op, tracer, workload);
+    core.step_start = now;
+    let step = Step { instructions, op: core.op };
+    pipeline.time([now, reply.done], repeats.performed_mut(), step, workload)
 }

@@ -27,28 +27,28 @@ fn misuse(cause: impl Into<String>) -> Fault {
 impl Frame {
     pub fn outside_tasks() -> Self {
         Self {
+            time: VirtualTime::default(),
+            serial: TaskSerial(0),
+            function: 0,
+            hint: 0,
+            flags: EnqueueFlags::empty(),
             in_task: false,
-            ..Self::new(VirtualTime::default(), TaskSerial(0), &TaskDescriptor::<()>::default())
-        }
-    }
-
-    #[inline]
-    pub fn new<Arguments>(
-        time: VirtualTime,
-        serial: TaskSerial,
-        task: &TaskDescriptor<Arguments>,
-    ) -> Self {
-        let &TaskDescriptor { function, hint, flags, .. } = task;
-        Self {
-            time,
-            serial,
-            function,
-            hint,
-            flags,
-            in_task: true,
             subdomain: None,
             deepened: false,
         }
+    }
+
+    #[inline(always)]
+    pub fn enter<Arguments>(
+        &mut self,
+        time: &VirtualTime,
+        serial: TaskSerial,
+        task: &TaskDescriptor<Arguments>,
+    ) {
+        self.time.clone_from(time);
+        (self.serial, self.function, self.hint) = (serial, task.function, task.hint);
+        (self.flags, self.in_task, self.deepened) = (task.flags, true, false);
+        self.subdomain = None;
     }
 
     pub fn deepen(&mut self, serial: u64, max_timestamp: u64) -> Result<(), Fault> {

@@ -10,6 +10,7 @@ mod dump;
 mod effect;
 mod enqueue;
 mod entry;
+mod event;
 mod execute;
 mod frame;
 mod gvt;
@@ -31,6 +32,7 @@ pub use self::abort::AbortPolicy;
 use self::abort::Victim;
 use self::core::Core;
 use self::entry::Entry;
+use self::event::Event;
 use self::gvt::Arbiter;
 use self::spill::Batch;
 use crate::backlog::Backlog;
@@ -42,11 +44,10 @@ use crate::ids::{CoreId, Cycle, EntryId, MAX_CORES, TileId};
 use crate::ledger::Ledger;
 use crate::mesh::Mesh;
 use crate::observer::{Detail, Observation, Observer};
-use crate::pipeline::Announced;
 use crate::placement::{self, Placement};
 use crate::run::{Ending, Outcome, Progress, RunError, RunOptions};
 use crate::signatures::{Accessor, Signatures};
-use crate::task::{TaskId, Tasks};
+use crate::task::Tasks;
 use crate::tile::{Limits, Tile};
 use crate::virtual_time::VirtualTime;
 use crate::wheel::{Turn, Wheel};
@@ -63,36 +64,6 @@ const CHECKPOINT_CYCLES: Cycle = 1 << 14;
 
 /// The state of more cores than this outgrows the host's caches, and repays being prefetched.
 const CORES_IN_HOST_CACHE: usize = 64;
-
-/// Everything that happens at a set cycle, but for a core's next step.
-#[derive(Clone, Copy, Debug)]
-enum Event {
-    Arrive {
-        task: TaskId,
-        source: TileId,
-        destination: TileId,
-    },
-    Reply {
-        task: TaskId,
-        source: TileId,
-        destination: TileId,
-        accepted: bool,
-    },
-    Retry {
-        source: TileId,
-        destination: TileId,
-    },
-    FeedBacklog,
-    Untie(TaskId),
-    AbortChild {
-        child: TaskId,
-        parent: EntryId,
-    },
-    /// An aborting task's own rollback is done, or a child has acknowledged.
-    AbortProgress(EntryId),
-    SampleGvt,
-    ApplyGvt,
-}
 
 pub struct Machine<'a, W: Workload, O> {
     config: Config,
@@ -137,11 +108,11 @@ pub struct Machine<'a, W: Workload, O> {
     ledger: Ledger,
     observer: O,
 
-    /// Scratch space for steps, checks and aborts.
-    announced: Announced,
-    no_permits: Repeats,
+    /// An L1 that stays empty, for threads that must ask for every access.
+    never_hit: Repeats,
+
+    /// Scratch space for checks and aborts.
     accessors: Vec<Accessor>,
-    checked_tiles: Vec<TileId>,
     victims: Vec<Victim>,
 
     #[cfg(test)]
@@ -213,10 +184,8 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
             ending: None,
             ledger,
             observer,
-            announced: Announced::default(),
-            no_permits: Repeats::new(1),
+            never_hit: Repeats::new(&config.l1)?,
             accessors: Vec::new(),
-            checked_tiles: Vec::new(),
             victims: Vec::new(),
             #[cfg(test)]
             sabotage: Default::default(),
@@ -274,6 +243,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
     }
 
     /// Runs until the clock stops. Whatever stops it empties the wheel.
+    #[inline(never)]
     fn run_timed(&mut self, workload: &mut W) {
         let looks_ahead = self.cores.len() > CORES_IN_HOST_CACHE;
         while self.is_timed() {
@@ -297,6 +267,9 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
                     self.prefetch_core(self.wheel.guess_next_core(core), workload);
                 }
                 self.step_core(core, workload);
+                while let Some(thread) = workload.take_misled() {
+                    self.catch_up_with_repeats(CoreId::new(thread.core()), workload);
+                }
                 self.rewind_disturbed(workload);
             }
             self.caches.turn.cores_passed = MAX_CORES;
@@ -305,7 +278,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
 
     #[inline(always)]
     fn prefetch_next_event(&self) {
-        if let Some(&(Event::Arrive { task, .. } | Event::Untie(task))) = self.wheel.peek_event() {
+        if let Some(&(Event::Arrive(_, task) | Event::Untie(task))) = self.wheel.peek_event() {
             self.tasks.prefetch(task);
         }
     }
@@ -314,30 +287,8 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
     fn prefetch_core(&self, index: usize, workload: &W) {
         if let Some(core) = self.cores.raw.get(index) {
             crate::prefetch_lines::<3>(core);
-            crate::prefetch_lines::<5>(self.caches.repeats(CoreId::new(index)));
+            crate::prefetch_lines::<5>(&self.caches.repeats[CoreId::new(index)]);
             workload.prefetch(ThreadId::of_core(index));
-        }
-    }
-
-    #[inline]
-    fn handle(&mut self, event: Event, workload: &mut W) {
-        match event {
-            Event::Arrive { task, source, destination } => {
-                self.arrive(task, source, destination, workload)
-            }
-            Event::Reply { task, source, destination, accepted: true } => {
-                self.acknowledged(task, source, destination, workload)
-            }
-            Event::Reply { task, source, destination, accepted: false } => {
-                self.refused(task, source, destination)
-            }
-            Event::Retry { source, destination } => self.retry(source, destination),
-            Event::FeedBacklog => self.feed_backlog(),
-            Event::Untie(task) => self.untie(task, workload),
-            Event::AbortChild { child, parent } => self.abort_child(child, parent, workload),
-            Event::AbortProgress(entry) => self.continue_abort(entry, workload),
-            Event::SampleGvt => self.sample_gvt(workload),
-            Event::ApplyGvt => self.apply_gvt(workload),
         }
     }
 

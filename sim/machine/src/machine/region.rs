@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::core::Activity;
+use super::core::{Activity, Core};
 use super::entry::Status;
 use super::execute::Reply;
 use super::{Event, FIRST_CORE, Machine};
@@ -34,9 +34,16 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
 
         let Some(core) = running else { return self.start_tasks() };
-        self.caches.repeats_mut(core).free_stores = u8::MAX;
+        self.caches.repeats[core].start_main();
         if self.cores[core].runs_task() {
-            self.observe(Observation::Inherited { task: self.cores[core].frame.serial });
+            self.caches.repeats[core].start_task(
+                self.layout.stack(core.index()).start,
+                false,
+                true,
+            );
+            let Core { tile, position_in_tile, ref frame, .. } = self.cores[core];
+            self.tiles[tile].note_hint(position_in_tile, frame.hint);
+            self.observe(Observation::Inherited { task: frame.serial });
             self.observe_start(core, &[], workload);
             self.start_tasks();
         }
@@ -88,8 +95,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
         self.untimed_core = FIRST_CORE;
         self.cores[FIRST_CORE].start_main(self.wheel.now());
-        // The core has forgotten its last task's time, against which its L1 was checked.
-        self.caches.uncheck_l1(FIRST_CORE);
+        self.caches.repeats[FIRST_CORE].start_main();
         if self.is_timed() {
             self.resume(FIRST_CORE, Reply { value: 0, done: self.now() }, workload);
         }

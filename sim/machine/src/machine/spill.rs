@@ -12,7 +12,7 @@ use crate::caches::Buffer;
 use crate::ids::{CoreId, Cycle, TileId};
 use crate::observer::Observer;
 use crate::stats::{AbortCause, Stall};
-use crate::task::{Class, NewTask, Place, REQUEUER, TaskId, Tie};
+use crate::task::{Class, NewTask, Place, REQUEUER, TaskId};
 use crate::virtual_time::VirtualTime;
 use crate::workload::{AccessKind, TaskDescriptor, Workload};
 
@@ -108,7 +108,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         let requeuer =
             requeuer_for(batch as usize, tasks.last().expect("a batch has two tasks or more"));
         let tile = self.cores[core].tile;
-        let requeuer = self.tasks.insert(requeuer, tile, Tie::Untied);
+        let requeuer = self.tasks.insert(requeuer, tile);
         self.tiles[tile].spillers -= 1;
         self.tiles[tile].idle.insert(requeuer, &mut self.tasks);
         self.charge_activity(core);
@@ -190,7 +190,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             let batch = &mut self.batches[number];
             let task = batch.tasks.pop().expect("a requeuer has tasks left");
             batch.bytes -= bytes_in_memory(&task);
-            self.send(task, tile, tile, None);
+            let task = self.tasks.insert(task, tile);
+            self.send(task, tile, None, None);
             self.ledger.stats.queues.refilled += 1;
             if usize::from(restored + 1) < self.config.spill.requeue_batch
                 && !self.batches[number].tasks.is_empty()

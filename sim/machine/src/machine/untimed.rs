@@ -1,7 +1,6 @@
 //! Execution with the clock stopped: tasks run one at a time, in virtual-time order.
 
 use super::core::Activity;
-use super::frame::Frame;
 use super::{FIRST_CORE, Machine};
 use crate::ids::CoreId;
 use crate::observer::Observer;
@@ -67,14 +66,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         match self.backlog.pop_earliest() {
             Some(task) => {
                 let time = VirtualTime { tiebreaker: self.fresh_tiebreaker(), ..task.time() };
-                let frame = Frame::new(time, task.serial, &task.descriptor);
-                self.enter_task(
-                    FIRST_CORE,
-                    frame,
-                    &task.descriptor,
-                    Activity::Irrevocable,
-                    workload,
-                );
+                let core = &mut self.cores[FIRST_CORE];
+                core.start_task(FIRST_CORE, None, (&time, task.serial), &task.descriptor);
+                workload.start_task(core.thread, &task.descriptor);
             }
             None => self.cores[FIRST_CORE].start_main(self.wheel.now()),
         }

@@ -10,7 +10,7 @@ use crate::ids::Cycle;
 /// Stores are remembered in a table indexed by word, where a later one displaces an earlier.
 const STORED_WORDS: usize = 32;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct InFlight {
     /// Lines that have missed, each with the cycle at which it arrives.
     misses: Vec<(u64, Cycle)>,

@@ -1,27 +1,29 @@
-//! Pipelined cores. To add a model, write a file beside this one and list it in [`Pipeline`].
+//! Pipelined cores. To add a model, write a file beside this one and list it in [`AnyStream`].
 //!
 //! A model works out when each instruction enters, executes and completes, from the blocks that the
 //! thread announces. Ops still take effect in program order, so one that executes before an older one
 //! takes effect with that one. Its latency counts from when it executed, which lets misses overlap.
 
+mod history;
 mod in_flight;
 mod out_of_order;
 mod predictor;
 mod ring;
 mod scoreboard;
 mod stream;
+mod trail;
 mod window;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::history::Pipeline;
 use self::out_of_order::OutOfOrder;
 use self::scoreboard::Scoreboard;
-pub use self::stream::Announced;
-use self::stream::Stream;
+use self::stream::{Stream, Stretch};
+use self::trail::Trail;
 use crate::config::Config;
 use crate::ids::Cycle;
-use crate::stats::BranchCounts;
-use crate::workload::{Step, Workload};
+use crate::workload::Workload;
 
 /// The values of `core.model`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,55 +76,48 @@ pub trait Model {
     fn clear(&mut self);
 }
 
-/// One core's pipeline.
-#[derive(Debug)]
-pub enum Pipeline {
-    Scoreboard(Box<Stream<Scoreboard>>),
-    OutOfOrder(Box<Stream<OutOfOrder>>),
+/// The instructions in flight in one core, of whichever model.
+#[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a chip's cores are all of one model")]
+enum AnyStream {
+    Scoreboard(Stream<Scoreboard>),
+    OutOfOrder(Stream<OutOfOrder>),
 }
 
-impl Pipeline {
+impl AnyStream {
     /// The simple core has none.
-    pub fn new(config: &Config) -> Option<Self> {
+    fn new(config: &Config) -> Option<Self> {
         Some(match config.core.model {
             CoreModel::Simple => return None,
             CoreModel::Scoreboard => {
-                Self::Scoreboard(Stream::new(config, Scoreboard::new(&config.scoreboard)).into())
+                Self::Scoreboard(Stream::new(config, Scoreboard::new(&config.scoreboard)))
             }
             CoreModel::OutOfOrder => {
-                Self::OutOfOrder(Stream::new(config, OutOfOrder::new(&config.out_of_order)).into())
+                Self::OutOfOrder(Stream::new(config, OutOfOrder::new(&config.out_of_order)))
             }
         })
     }
 
-    /// The thread's last op took effect `now`, and is `done` then or later. Returns the cycle at which
-    /// the op of its next `step` takes effect.
+    #[inline(always)]
+    fn time(&mut self, stretch: Stretch, trail: &mut Trail, workload: &impl Workload) -> Cycle {
+        match self {
+            Self::Scoreboard(stream) => stream.time(stretch, trail, workload),
+            Self::OutOfOrder(stream) => stream.time(stretch, trail, workload),
+        }
+    }
+
+    fn left_in_block(&self, workload: &impl Workload) -> usize {
+        match self {
+            Self::Scoreboard(stream) => stream.left_in_block(workload),
+            Self::OutOfOrder(stream) => stream.left_in_block(workload),
+        }
+    }
+
     #[inline]
-    pub fn time(
-        &mut self,
-        [now, done]: [Cycle; 2],
-        step: Step,
-        blocks: &Announced,
-        workload: &impl Workload,
-    ) -> Cycle {
+    fn empty(&mut self, now: Cycle) {
         match self {
-            Self::Scoreboard(stream) => stream.time(now, done, step, blocks, workload),
-            Self::OutOfOrder(stream) => stream.time(now, done, step, blocks, workload),
-        }
-    }
-
-    /// The thread leaves the core. Returns how many of its instructions had entered.
-    pub fn stop(&mut self, now: Cycle) -> u64 {
-        match self {
-            Self::Scoreboard(stream) => stream.stop(now),
-            Self::OutOfOrder(stream) => stream.stop(now),
-        }
-    }
-
-    pub fn branches(&self) -> BranchCounts {
-        match self {
-            Self::Scoreboard(stream) => stream.branches,
-            Self::OutOfOrder(stream) => stream.branches,
+            Self::Scoreboard(stream) => stream.empty(now),
+            Self::OutOfOrder(stream) => stream.empty(now),
         }
     }
 }

@@ -7,7 +7,7 @@ use super::{Issue, Model, Operands, Unit};
 use crate::config::OutOfOrderConfig;
 use crate::ids::Cycle;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct OutOfOrder {
     enter: Stage,
     retire: Stage,

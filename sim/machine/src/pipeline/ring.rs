@@ -2,7 +2,7 @@
 
 use crate::ids::Cycle;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Ring {
     /// When each entry is given back.
     free_at: Box<[Cycle]>,
@@ -38,7 +38,7 @@ impl Ring {
 const SLOTS: u64 = 64;
 
 /// A stage that passes instructions in order, a few each cycle.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Stage {
     first_slot: u64,
     next_free: u64,

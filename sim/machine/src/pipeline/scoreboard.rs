@@ -6,7 +6,7 @@ use super::{Issue, Model, Operands, Unit};
 use crate::config::ScoreboardConfig;
 use crate::ids::Cycle;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Scoreboard {
     issue: Stage,
     loads: Ring,

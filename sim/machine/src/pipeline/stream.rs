@@ -1,39 +1,20 @@
 //! What every pipelined core shares: the walk through a thread's blocks, register dependences,
 //! branch prediction, and the latencies of instructions.
-//!
-//! The thread runs ahead of simulated time, and may be stopped short of where it has got to. So the
-//! instructions that have not yet entered are kept apart, with what they taught the predictor.
 
 use super::in_flight::InFlight;
-use super::predictor::{Predictor, Update};
+use super::trail::Trail;
 use super::{Issue, Model, Operands, Unit};
 use crate::config::Config;
 use crate::ids::Cycle;
-use crate::stats::BranchCounts;
-use crate::workload::{BlockId, Instruction, InstructionClass, Op, Step, Tracer, Workload};
+use crate::workload::{BlockId, Instruction, InstructionClass, Op, Workload};
 
 /// Stands for each instruction of a workload that announces no blocks.
 const UNKNOWN: Instruction =
     Instruction { bytes: 4, class: InstructionClass::Alu, destination: None, sources: [None; 3] };
 
-/// The blocks that one step entered.
-#[derive(Debug, Default)]
-pub struct Announced(pub Vec<BlockId>);
-
-impl Tracer for Announced {
-    const WANTS_STRIDES: bool = false;
-
-    #[inline(always)]
-    fn enter_block(&mut self, block: BlockId) {
-        self.0.push(block);
-    }
-
-    fn per_thread_access(&mut self, _stride: i64) {}
-}
-
 /// What the thread is waiting for the machine to answer.
 #[derive(Clone, Copy, Debug)]
-enum Awaited {
+pub enum Awaited {
     /// The pipeline is empty, and starts afresh with the answer.
     Start,
     Nothing,
@@ -46,9 +27,31 @@ enum Awaited {
     System,
 }
 
-#[derive(Debug)]
+impl Awaited {
+    #[inline(always)]
+    pub fn after(op: Op) -> Self {
+        match op {
+            Op::Load { address, .. } => Self::Load { address },
+            Op::Store { address, .. } => Self::Store { address },
+            Op::Pause => Self::Nothing,
+            Op::Finish { .. } | Op::RunTasks | Op::Effect(_) => Self::Start,
+            _ => Self::System,
+        }
+    }
+}
+
+/// A thread's instructions from one op to the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Stretch {
+    /// When the last op took effect, and when it was done.
+    pub answer: [Cycle; 2],
+    pub instructions: u32,
+    pub then: Awaited,
+}
+
+#[derive(Clone, Debug)]
+#[repr(C)]
 pub struct Stream<M> {
-    model: M,
     awaited: Awaited,
     /// The last instruction's, and its destination register or 0.
     issue: Issue,
@@ -61,20 +64,14 @@ pub struct Stream<M> {
     branch: Option<u8>,
     /// When everything so far is done, stores included.
     drains: Cycle,
-    /// Instructions since the thread started, and branches ever.
-    instructions: u64,
-    pub(super) branches: BranchCounts,
-    /// When each of the latest instructions enters; and the latest updates, with when their branches do.
-    entering: Vec<Cycle>,
-    updates: Vec<(Cycle, Update)>,
     /// By [`InstructionClass`].
     latencies: [u32; 16],
     hit_cycles: Cycle,
     mispredict_cycles: Cycle,
+    model: M,
     in_flight: InFlight,
     /// When each register is ready. Register 0, which stands for none, always is.
     registers: [Cycle; 256],
-    predictor: Predictor,
 }
 
 impl<M: Model> Stream<M> {
@@ -99,45 +96,36 @@ impl<M: Model> Stream<M> {
             address: 0,
             branch: None,
             drains: 0,
-            instructions: 0,
-            branches: BranchCounts::default(),
-            entering: Vec::new(),
-            updates: Vec::new(),
             latencies,
             hit_cycles: config.latencies().l1.max(1),
             mispredict_cycles: cycles.mispredict_cycles,
             in_flight: InFlight::default(),
             registers: [0; 256],
-            predictor: Predictor::new(),
         }
     }
 
+    /// Returns the cycle at which the stretch's op takes effect.
     #[inline(always)]
     pub(super) fn time(
         &mut self,
-        now: Cycle,
-        done: Cycle,
-        step: Step,
-        blocks: &Announced,
+        stretch: Stretch,
+        trail: &mut Trail,
         workload: &impl Workload,
     ) -> Cycle {
-        self.forget_entered(now);
+        let Stretch { answer: [now, done], instructions, then } = stretch;
         self.take_answer(now, done);
-        self.instructions += u64::from(step.instructions);
-
-        let (unit, awaited) = match step.op {
-            Op::Load { address, .. } => (Some(Unit::Load), Awaited::Load { address }),
-            Op::Store { address, .. } => (Some(Unit::Store), Awaited::Store { address }),
-            Op::Pause => (None, Awaited::Nothing),
-            Op::Finish { .. } | Op::RunTasks | Op::Effect(_) => (None, Awaited::Start),
-            _ => (Some(Unit::System), Awaited::System),
+        let unit = match then {
+            Awaited::Load { .. } => Some(Unit::Load),
+            Awaited::Store { .. } => Some(Unit::Store),
+            Awaited::System => Some(Unit::System),
+            Awaited::Nothing | Awaited::Start => None,
         };
-        let asker = self.run(step.instructions as usize, unit.is_some(), blocks, workload);
-        self.awaited = awaited;
-        let due = match (unit, awaited) {
+        let asker = self.run(instructions as usize, unit.is_some(), trail, workload);
+        self.awaited = then;
+        let due = match (unit, then) {
             (Some(unit), _) => {
                 match asker {
-                    Some(instruction) => self.enter(unit, instruction),
+                    Some(instruction) => self.enter(unit, instruction, trail),
                     None => self.continue_instruction(unit),
                 }
                 self.issue.executes + 1
@@ -148,15 +136,14 @@ impl<M: Model> Stream<M> {
         due.max(now)
     }
 
-    pub(super) fn stop(&mut self, now: Cycle) -> u64 {
-        self.forget_entered(now);
-        self.instructions -= self.entering.drain(..).len() as u64;
-        for (_, update) in self.updates.drain(..).rev() {
-            self.branches.conditional -= 1;
-            self.branches.mispredicted -= u64::from(update.mispredicted);
-            self.predictor.undo(update);
-        }
-        // After a clean finish, everything is in the past already.
+    /// The instructions that have yet to run of the last block entered.
+    pub(super) fn left_in_block(&self, workload: &impl Workload) -> usize {
+        self.unfinished.map_or(0, |(id, run)| workload.block(id).instructions.len() - run)
+    }
+
+    /// Forgets every instruction, unless all have left by `now`.
+    #[inline]
+    pub(super) fn empty(&mut self, now: Cycle) {
         if !matches!(self.awaited, Awaited::Start) || self.drains.max(self.model.drained_at()) > now
         {
             self.model.clear();
@@ -164,24 +151,6 @@ impl<M: Model> Stream<M> {
             self.registers.fill(0);
         }
         (self.awaited, self.drains) = (Awaited::Start, 0);
-        std::mem::take(&mut self.instructions)
-    }
-
-    /// The instructions that entered before `now` can no longer be taken back.
-    #[inline(always)]
-    fn forget_entered(&mut self, now: Cycle) {
-        if self.issue.enters < now {
-            self.entering.clear();
-            self.updates.clear();
-        } else {
-            self.forget_some(now);
-        }
-    }
-
-    #[inline(never)]
-    fn forget_some(&mut self, now: Cycle) {
-        self.entering.drain(..self.entering.partition_point(|&enters| enters < now));
-        self.updates.drain(..self.updates.partition_point(|&(enters, _)| enters < now));
     }
 
     #[inline(always)]
@@ -220,18 +189,17 @@ impl<M: Model> Stream<M> {
         &mut self,
         mut count: usize,
         asks: bool,
-        blocks: &Announced,
+        trail: &mut Trail,
         workload: &'w impl Workload,
     ) -> Option<&'w Instruction> {
-        let mut announced = blocks.0.iter();
         while count > 0 {
             let (id, block, first) = if let Some((id, first)) = self.unfinished.take() {
                 (id, workload.block(id), first)
-            } else if let Some(&id) = announced.next() {
-                self.enter_block(workload.block(id).address);
+            } else if let Some(id) = trail.next_block() {
+                self.enter_block(workload.block(id).address, trail);
                 (id, workload.block(id), 0)
             } else {
-                return self.run_unknown(count - usize::from(asks));
+                return self.run_unknown(count - usize::from(asks), trail);
             };
             let left = &block.instructions[first..];
             let instructions = &left[..count.min(left.len())];
@@ -242,7 +210,7 @@ impl<M: Model> Stream<M> {
             let (timed, asker) =
                 instructions.split_at(instructions.len() - usize::from(asks && count == 0));
             if !timed.is_empty() {
-                self.execute(timed);
+                self.execute(timed, trail);
             }
             if let [asker] = asker {
                 return Some(asker);
@@ -254,32 +222,28 @@ impl<M: Model> Stream<M> {
     }
 
     #[cold]
-    fn run_unknown(&mut self, count: usize) -> Option<&'static Instruction> {
+    fn run_unknown(&mut self, count: usize, trail: &mut Trail) -> Option<&'static Instruction> {
         self.branch = None;
-        (0..count).for_each(|_| self.execute(&[UNKNOWN]));
+        (0..count).for_each(|_| self.execute(&[UNKNOWN], trail));
         Some(&UNKNOWN)
     }
 
     /// A mispredicted path costs time, but does not execute.
     #[inline(always)]
-    fn enter_block(&mut self, address: u64) {
+    fn enter_block(&mut self, address: u64, trail: &mut Trail) {
         let fall_through = std::mem::replace(&mut self.address, address);
         let Some(bytes) = self.branch.take() else { return };
-        let update = self
-            .predictor
-            .resolve(fall_through.wrapping_sub(bytes.into()), address != fall_through);
+        let branch = fall_through.wrapping_sub(bytes.into());
+        let mispredicted = trail.resolve(branch, address != fall_through, self.issue.enters);
         let refetched = self.issue.executes + 1 + self.mispredict_cycles;
-        self.model.hold_until(refetched * Cycle::from(update.mispredicted));
-        self.branches.conditional += 1;
-        self.branches.mispredicted += u64::from(update.mispredicted);
-        self.updates.push((self.issue.enters, update));
+        self.model.hold_until(refetched * Cycle::from(mispredicted));
     }
 
     /// Instructions that ask nothing of the machine.
     #[inline(never)]
-    fn execute(&mut self, instructions: &[Instruction]) {
+    fn execute(&mut self, instructions: &[Instruction], trail: &mut Trail) {
         for instruction in instructions {
-            self.enter(Unit::Arithmetic, instruction);
+            self.enter(Unit::Arithmetic, instruction, trail);
             let ready =
                 self.issue.executes + Cycle::from(self.latencies[instruction.class as usize]);
             self.complete(Unit::Arithmetic, ready, ready);
@@ -287,14 +251,14 @@ impl<M: Model> Stream<M> {
     }
 
     #[inline(always)]
-    fn enter(&mut self, unit: Unit, instruction: &Instruction) {
+    fn enter(&mut self, unit: Unit, instruction: &Instruction, trail: &mut Trail) {
         let number = |register: Option<_>| register.map_or(0, u8::from);
         let [first, second, third] =
             instruction.sources.map(|source| self.registers[usize::from(number(source))]);
         self.issue = self.model.issue(unit, Operands { first, all: first.max(second).max(third) });
         self.destination = number(instruction.destination);
         self.address = self.address.wrapping_add(instruction.bytes.into());
-        self.entering.push(self.issue.enters);
+        trail.enter(self.issue.enters);
     }
 
     /// The second op of one instruction, such as an atomic's store, awaits the first's result.

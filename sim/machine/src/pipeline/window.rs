@@ -9,7 +9,7 @@ use crate::ids::Cycle;
 /// The length of the table. Bookings further ahead are kept in a slower map.
 const CYCLES: usize = 512;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Window {
     capacity: u32,
     /// Those in the table and in `distant`. Some may have left.

@@ -13,10 +13,8 @@ fn strikes(countdown: &mut u32) -> bool {
 }
 
 impl Sabotage {
-    pub fn maybe_drop_check<T>(&mut self, accessors: &mut Vec<T>, conflicts: impl Fn(&T) -> bool) {
-        if accessors.iter().any(conflicts) && strikes(&mut self.dropped_check) {
-            accessors.clear();
-        }
+    pub fn drops_check(&mut self) -> bool {
+        strikes(&mut self.dropped_check)
     }
 
     pub fn maybe_skip_rollback<T>(&mut self, undo_log: &mut Vec<T>) {

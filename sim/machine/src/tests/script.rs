@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use super::script_code::{Path, plain_block};
+use super::script_code::{Path, Unheard, plain_block};
 use crate::workload::*;
 
 type Body = Pin<Box<dyn Future<Output = ()>>>;
@@ -301,26 +301,28 @@ impl Workload for Script {
         id: ThreadId,
         reply: u64,
         limit: u32,
+        tracer: &mut impl Tracer,
         repeats: &mut Repeats,
-    ) -> Step {
-        let mut step = self.advance(id, reply, limit, &mut NoTracer);
-        while repeats.permits_op(step.op) {
-            if repeats.open() {
+        op: &mut Op,
+    ) -> u32 {
+        let mut step = self.advance(id, reply, limit, tracer);
+        while let Some(reply) = repeats.perform(step, &mut self.memory) {
+            if repeats.has_just_begun() {
                 let mailbox = &mut *self.mailbox(id);
                 mailbox.replies_before_repeats = mailbox.replies.len();
             }
-            let Some(reply) = repeats.perform(step, &mut self.memory) else { break };
-            step = step.then(self.advance(id, reply, limit, &mut NoTracer));
+            step = step.then(self.advance(id, reply, limit, tracer));
         }
-        step
+        *op = step.op;
+        step.instructions
     }
 
-    fn rewind(&mut self, id: ThreadId, performed: &[Repeat]) {
+    fn rewind(&mut self, id: ThreadId, performed: &[Repeat], _left_in_block: usize) {
         let Mailbox { task, replies, replies_before_repeats, .. } =
             std::mem::take(&mut *self.mailbox(id));
         self.start_task(id, &task);
         for &reply in &replies[..replies_before_repeats + performed.len()] {
-            self.advance(id, reply, u32::MAX, &mut NoTracer);
+            self.advance(id, reply, u32::MAX, &mut Unheard);
         }
         let mut mailbox = self.mailbox(id);
         (mailbox.replies_before_repeats, mailbox.buffer) = (replies_before_repeats, 0..0);

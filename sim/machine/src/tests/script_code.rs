@@ -15,6 +15,15 @@ pub fn plain_block() -> Block {
     Block { address: 0, instructions: vec![instruction(InstructionClass::Alu, 0, [0; 2])] }
 }
 
+/// Has a path go through its blocks again, as it did before a rewind.
+pub struct Unheard;
+
+impl Tracer for Unheard {
+    fn enter_block(&mut self, _block: BlockId) {}
+
+    fn per_thread_access(&mut self, _stride: i64) {}
+}
+
 #[derive(Default)]
 pub struct Path {
     /// Each with how many instructions come before it.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::run::Run;
 use crate::task::{Class, Place, Task, TaskId, Tasks};
-use crate::virtual_time::{Summary, VirtualTime};
+use crate::virtual_time::VirtualTime;
 
 /// An unbounded queue keeps between half this many and this many tasks where dispatch can see them.
 const NEAR_TASKS: usize = if cfg!(test) { 16 } else { 1024 };
@@ -21,6 +21,26 @@ pub struct IdleQueue {
     turns: i64,
 }
 
+/// Part of a task's place in the order, which is good for as long as the task is idle.
+#[derive(Clone, Copy, Debug)]
+struct Summary {
+    /// Odd unless the task is a plain one without a tiebreaker.
+    domain: usize,
+    timestamp: u64,
+}
+
+impl Summary {
+    #[inline(always)]
+    fn of<Arguments>(task: &Task<Arguments>) -> Self {
+        let is_usual =
+            (task.time.tiebreaker == VirtualTime::UNASSIGNED) & (task.class() == Class::Plain);
+        Self {
+            domain: task.time.domain_identity() | usize::from(!is_usual),
+            timestamp: task.time.timestamp,
+        }
+    }
+}
+
 #[inline(always)]
 fn goes_after<Arguments>(
     task: &Task<Arguments>,
@@ -28,10 +48,13 @@ fn goes_after<Arguments>(
     &(other_summary, other): &(Summary, TaskId),
     tasks: &Tasks<Arguments>,
 ) -> bool {
-    match other_summary.precedes(summary) {
-        Some(precedes) => precedes,
-        None => !task.goes_before(&tasks[other]),
+    let ties_are_settled = (summary.domain | other_summary.domain) & 1 == 0;
+    if (summary.domain ^ other_summary.domain <= 1)
+        & (ties_are_settled | (summary.timestamp != other_summary.timestamp))
+    {
+        return other_summary.timestamp <= summary.timestamp;
     }
+    !task.goes_before(&tasks[other])
 }
 
 impl IdleQueue {
@@ -64,7 +87,7 @@ impl IdleQueue {
     pub fn insert<Arguments>(&mut self, id: TaskId, tasks: &mut Tasks<Arguments>) {
         tasks[id].place = Place::Idle;
         let task = &tasks[id];
-        let summary = task.time.summary();
+        let summary = Summary::of(task);
         self.len += 1;
         self.tied += usize::from(task.is_tied());
         match self.tasks.split_last() {
@@ -92,11 +115,11 @@ impl IdleQueue {
     }
 
     #[cold]
-    fn bring_near(&mut self) {
+    fn bring_near<Arguments>(&mut self, tasks: &Tasks<Arguments>) {
         while self.tasks.len() < self.most_near / 2
-            && let Some(((time, ..), id)) = self.far.pop_first()
+            && let Some((_, id)) = self.far.pop_first()
         {
-            self.tasks.push((time.summary(), id));
+            self.tasks.push((Summary::of(&tasks[id]), id));
         }
     }
 
@@ -106,7 +129,7 @@ impl IdleQueue {
         self.len -= 1;
         self.tied -= usize::from(tasks[id].is_tied());
         if !self.far.is_empty() {
-            self.bring_near();
+            self.bring_near(tasks);
         }
         id
     }

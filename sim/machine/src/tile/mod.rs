@@ -4,16 +4,23 @@ mod idle_queue;
 mod run;
 mod send_buffer;
 
+use wide::u8x16;
+
 pub use self::idle_queue::IdleQueue;
-pub use self::send_buffer::{Outgoing, SendBuffer};
+pub use self::send_buffer::SendBuffer;
 use crate::config::Config;
 use crate::geometry::Geometry;
-use crate::ids::{CoreId, Cycle, EntryId, MAX_COMMIT_ENTRIES, TileId};
+use crate::ids::{CoreId, Cycle, EntryId, MAX_COMMIT_ENTRIES, TileId, set_bits};
 use crate::ledger::Ledger;
 use crate::stats::Stall;
 
 /// More tasks than a host can hold.
 const UNBOUNDED: usize = 1 << 30;
+
+#[inline(always)]
+fn digest(hint: u64) -> u8 {
+    (hint.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
+}
 
 /// A tile's share of the per-core capacities.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +68,10 @@ pub struct Tile {
     /// Cores that wait for room in the send buffer.
     pub stalled_senders: Vec<CoreId>,
     pub first_core: CoreId,
+    /// A byte for each core, made from the hint of its latest task.
+    hint_digests: [u8; 8],
     free_cores: u8,
+    free_count: u8,
     all_cores: u8,
     /// Why the free cores have not been given work, and since when.
     stall: Option<Stall>,
@@ -83,7 +93,9 @@ impl Tile {
             requeuers: 0,
             stalled_senders: Vec::new(),
             first_core: geometry.first_core(id),
+            hint_digests: [0; 8],
             free_cores: 0,
+            free_count: 0,
             all_cores: u8::MAX >> (8 - cores),
             stall: None,
             waiting_since: 0,
@@ -149,18 +161,31 @@ impl Tile {
     #[inline]
     pub fn set_free(&mut self, core: CoreId, free: bool) {
         let bit = 1 << (core.index() - self.first_core.index());
+        let was_free = self.free_cores & bit != 0;
         self.free_cores = self.free_cores & !bit | if free { bit } else { 0 };
+        self.free_count = self.free_count + u8::from(free) - u8::from(was_free);
+    }
+
+    /// The core at `position` is starting a task with this hint.
+    #[inline(always)]
+    pub fn note_hint(&mut self, position: u8, hint: u64) {
+        self.hint_digests[usize::from(position % 8)] = digest(hint);
+    }
+
+    /// The busy cores whose latest task has this hint, and rarely another.
+    #[inline(always)]
+    pub fn cores_that_may_have(&self, hint: u64) -> impl Iterator<Item = CoreId> + use<> {
+        let digests: u8x16 = bytemuck::cast([self.hint_digests; 2]);
+        let matches = digests.simd_eq(u8x16::splat(digest(hint))).to_bitmask() as u8;
+        let first_core = self.first_core;
+        set_bits((matches & self.all_cores & !self.free_cores).into())
+            .map(move |bit| first_core + bit)
     }
 
     /// Charges the free cores' cycles so far. It must precede a change of those cores or of the stall.
     #[inline]
     pub fn settle(&mut self, now: Cycle, ledger: &mut Ledger) {
-        if self.free_cores != 0 {
-            ledger.wait(
-                self.stall,
-                (now - self.waiting_since) * Cycle::from(self.free_cores.count_ones()),
-            );
-        }
+        ledger.wait(self.stall, (now - self.waiting_since) * Cycle::from(self.free_count));
         self.waiting_since = now;
     }
 

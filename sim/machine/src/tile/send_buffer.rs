@@ -5,7 +5,7 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use crate::ids::{Cycle, TileId};
+use crate::ids::{Cycle, EntryId, TileId};
 use crate::task::TaskId;
 use crate::virtual_time::VirtualTime;
 
@@ -17,8 +17,8 @@ pub struct Outgoing {
     pub task: TaskId,
     /// A copy, since the task may run, or be destroyed, before the acknowledgement is back.
     pub time: VirtualTime,
-    /// The parent's time, while the task is tied.
-    pub parent: Option<VirtualTime>,
+    /// While the task is tied. It is only kept up to date for tasks that are held back.
+    parent: Option<EntryId>,
     pub destination: TileId,
     /// The position in the tile of the core whose task enqueued it.
     pub sender: Option<u8>,
@@ -67,20 +67,32 @@ impl SendBuffer {
             || sender.is_some_and(|sender| self.by_sender[usize::from(sender)] == 0)
     }
 
-    #[inline]
-    pub fn is_blocked(&self, destination: TileId) -> bool {
-        self.routes[destination].backoff != 0
-    }
-
+    /// Returns whether the task is to be sent at once.
     #[inline(always)]
-    pub fn push(&mut self, entry: Outgoing) {
-        let takes_own_entry = entry.sender.is_some_and(|sender| {
-            self.by_sender[usize::from(sender)] += 1;
-            self.by_sender[usize::from(sender)] == 1
+    pub fn push(
+        &mut self,
+        task: TaskId,
+        time: &VirtualTime,
+        (sender, parent): (Option<u8>, Option<EntryId>),
+        destination: TileId,
+    ) -> bool {
+        let takes_own_entry = sender.is_some_and(|sender| {
+            self.by_sender[usize::from(sender % 8)] += 1;
+            self.by_sender[usize::from(sender % 8)] == 1
         });
+        let in_flight = self.routes[destination].backoff == 0;
         self.spare -= usize::from(!takes_own_entry);
-        self.waiting += usize::from(!entry.in_flight);
-        self.entries.push(entry);
+        self.waiting += usize::from(!in_flight);
+        // Unlike a push, this builds the entry where it belongs.
+        self.entries.extend(std::iter::once_with(|| Outgoing {
+            task,
+            time: time.clone(),
+            parent,
+            destination,
+            sender,
+            in_flight,
+        }));
+        in_flight
     }
 
     #[inline(always)]
@@ -114,9 +126,10 @@ impl SendBuffer {
     }
 
     /// Holds a refused task back. Returns the delay until a retry, unless one is already scheduled.
-    pub fn refuse(&mut self, task: TaskId) -> Option<Cycle> {
+    pub fn refuse(&mut self, task: TaskId, is_tied: bool) -> Option<Cycle> {
         let position = self.position(task).expect("the task is buffered");
         self.entries[position].in_flight = false;
+        self.entries[position].parent.take_if(|_| !is_tied);
         self.waiting += 1;
         let route = &mut self.routes[self.entries[position].destination];
         route.backoff =
@@ -124,29 +137,24 @@ impl SendBuffer {
         (!std::mem::replace(&mut route.retry_is_scheduled, true)).then_some(route.backoff.into())
     }
 
-    /// The time for a retry has come: gives the task to try. With none left, the block is lifted.
-    pub fn retry(&mut self, destination: TileId) -> Option<TaskId> {
+    /// The time for a retry has come.
+    pub fn note_retry(&mut self, destination: TileId) {
         self.routes[destination].retry_is_scheduled = false;
-        let task = self.release(destination);
-        if task.is_none() {
-            self.unblock(destination);
-        }
-        task
     }
 
     /// Marks the most urgent task held for `destination` as sent: untied ones by their own time, and
     /// then tied ones by their parent's.
-    #[inline]
-    pub fn release(&mut self, destination: TileId) -> Option<TaskId> {
-        if self.waiting == 0 {
-            return None;
-        }
-        let held = self
-            .entries
-            .iter_mut()
-            .filter(|entry| !entry.in_flight && entry.destination == destination);
-        let entry = held
-            .min_by(|left, right| (&left.parent, &left.time).cmp(&(&right.parent, &right.time)))?;
+    pub fn release<'a>(
+        &mut self,
+        destination: TileId,
+        time_of: impl Fn(EntryId) -> &'a VirtualTime,
+    ) -> Option<TaskId> {
+        let is_held = |entry: &&mut Outgoing| !entry.in_flight & (entry.destination == destination);
+        let entry = self.entries.iter_mut().filter(is_held).min_by(|left, right| {
+            let [first, second] =
+                [left, right].map(|entry| (entry.parent.map(&time_of), &entry.time));
+            first.cmp(&second)
+        })?;
         entry.in_flight = true;
         self.waiting -= 1;
         Some(entry.task)

@@ -16,8 +16,7 @@ pub use block::{Block, BlockId, Instruction, InstructionClass, NoTracer, Registe
 pub use layout::Layout;
 pub use memory::{AccessKind, Memory, SparseMemory};
 pub use op::{EffectKind, EffectOutcome, EffectPort, Fault, Op, Query, Step};
-pub(crate) use repeats::Permit;
-pub use repeats::{Repeat, Repeats};
+pub use repeats::{Permit, Repeat, Repeats};
 pub use source::{CallSite, SourceLocation, Variable};
 pub use swarmsim_abi::EnqueueFlags;
 
@@ -112,23 +111,36 @@ pub trait Workload {
         tracer: &mut impl Tracer,
     ) -> Step;
 
-    /// As [`advance`](Self::advance), but the thread may perform the accesses that `repeats` permits,
-    /// and run on. That is optional, and only makes the simulation faster.
+    /// As [`advance`](Self::advance), but the thread may perform its L1 hits through `repeats`, and run
+    /// on. That is optional, and only makes the simulation faster. It returns the step's instructions,
+    /// and leaves its op in `op`.
     #[inline(always)]
     fn advance_repeating(
         &mut self,
         thread: ThreadId,
         reply: u64,
         limit: u32,
+        tracer: &mut impl Tracer,
         _repeats: &mut Repeats,
-    ) -> Step {
-        self.advance(thread, reply, limit, &mut NoTracer)
+        op: &mut Op,
+    ) -> u32 {
+        let step = self.advance(thread, reply, limit, tracer);
+        *op = step.op;
+        step.instructions
     }
 
     /// Takes `thread` back within its last step, to where it asks for the repeat that follows those
-    /// `performed`. The machine has undone the later ones.
-    fn rewind(&mut self, _thread: ThreadId, _performed: &[Repeat]) {
+    /// `performed`. The machine has undone the later ones. If the thread has a tracer, `left_in_block`
+    /// instructions then remain of the last block announced.
+    fn rewind(&mut self, _thread: ThreadId, _performed: &[Repeat], _left_in_block: usize) {
         unreachable!("a workload that performs repeats must be able to rewind")
+    }
+
+    /// A thread whose step has run ahead on something that has since changed, and must be rewound to the
+    /// present. The machine asks after every step. It sees to changes of memory itself.
+    #[inline(always)]
+    fn take_misled(&mut self) -> Option<ThreadId> {
+        None
     }
 
     /// As [`advance`](Self::advance), outside the timed region. Nothing else is running, so the

@@ -7,7 +7,7 @@ use bytemuck::Contiguous;
 use swarmsim_machine::workload::Op;
 
 use super::execute::{Flow, execute};
-use super::mode::{Mode, Stepwise};
+use super::mode::Mode;
 use crate::code::{Code, RESOLVE};
 use crate::hart::Hart;
 use crate::isa::{Decoded, Kind};
@@ -18,12 +18,7 @@ const MOST_FUEL: u32 = if cfg!(debug_assertions) { 32 } else { 1024 };
 /// Why a chain ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// The hart asks for its `access`.
-    Load,
-    Store,
-    Enqueue,
-    Finish,
-    /// The hart has some other request for the machine.
+    /// The hart asks for the chain's op.
     Request,
     /// It used its fuel, or went as far as its mode goes.
     Rest,
@@ -40,6 +35,7 @@ struct Chain<'a, M> {
     /// The fuel left is the excess of the steps left over this, so straight-line code counts its
     /// instructions for nothing.
     floor: isize,
+    op: &'a mut Op,
     mode: M,
 }
 
@@ -47,18 +43,18 @@ struct Chain<'a, M> {
 type Handler<M> = fn(&mut Hart, &[Decoded], &mut Chain<'_, M>) -> (Stop, isize);
 
 /// Runs `hart` on, from the given `instructions` of its step, until it must stop, or it jumps having
-/// reached `limit`. Returns how many more it ran.
+/// reached `limit`. Returns how many more it ran, and leaves any request in `op`.
 #[inline(always)]
 pub fn run(
     hart: &mut Hart,
     code: &Code,
     mut mode: impl Mode,
-    instructions: u32,
-    limit: u32,
+    [instructions, limit]: [u32; 2],
+    op: &mut Op,
 ) -> (Stop, u32) {
     let fuel = limit.saturating_sub(instructions).min(MOST_FUEL);
     mode.start_chain(instructions, fuel);
-    let mut chain = Chain { code, all_steps: &code.steps, floor: 0, mode };
+    let mut chain = Chain { code, all_steps: &code.steps, floor: 0, op, mode };
     let (stop, left) = enter(hart, hart.next, fuel as isize, &mut chain);
     (stop, (fuel as isize - left) as u32)
 }
@@ -109,15 +105,14 @@ fn handle<M: Mode, const KIND: u8>(
         Flow::Resolve => return stop(hart, index(), Stop::Resolve),
         Flow::Print => return stop(hart, index() + 1, Stop::Print),
         Flow::Instead(kind) => return handler::<M>(kind)(hart, steps, chain),
-        Flow::NoRoom => return make_room(hart, steps, chain),
-        Flow::Load => return stop(hart, index() + 1, Stop::Load),
-        Flow::Store => return stop(hart, index() + 1, Stop::Store),
-        Flow::Request(Op::Enqueue) => return stop(hart, index() + 1, Stop::Enqueue),
-        Flow::Request(Op::Finish { .. }) => return stop(hart, index(), Stop::Finish),
         Flow::Request(op) => {
-            hart.request = op;
-            // A finishing task stays where it is, to finish after any effect.
-            return stop(hart, index() + usize::from(kind != Kind::Finish), Stop::Request);
+            *chain.op = op;
+            return match op {
+                Op::Load { .. } if M::REPEATS => repeat::<M, false>(hart, rest, chain),
+                Op::Store { .. } if M::REPEATS => repeat::<M, true>(hart, rest, chain),
+                // A finishing task stays where it is, to finish after any effect.
+                _ => stop(hart, index() + usize::from(kind != Kind::Finish), Stop::Request),
+            };
         }
     };
     if fuel() <= 0 || !chain.mode.jump(target, fuel()) {
@@ -126,25 +121,23 @@ fn handle<M: Mode, const KIND: u8>(
     enter(hart, target, fuel(), chain)
 }
 
-/// Takes an access's step again, with room for it or else as a request.
+/// Goes on if the mode can perform, after all, the access that the last step has asked for.
 #[inline(never)]
-fn make_room<M: Mode>(
+fn repeat<M: Mode, const IS_STORE: bool>(
     hart: &mut Hart,
     steps: &[Decoded],
     chain: &mut Chain<'_, M>,
 ) -> (Stop, isize) {
-    if !chain.mode.make_room() {
-        return request_access(hart, steps, chain);
-    }
-    hart.mark((chain.all_steps.len() - steps.len()) as u32);
+    let fuel = steps.len() as isize - chain.floor;
+    hart.next = (chain.all_steps.len() - steps.len()) as u32;
+    let reply = match *chain.op {
+        op @ Op::Load { .. } if !IS_STORE => chain.mode.repeat(op, hart, fuel),
+        op @ Op::Store { .. } if IS_STORE => chain.mode.repeat(op, hart, fuel),
+        _ => None,
+    };
+    let Some(reply) = reply else { return (Stop::Request, fuel) };
+    hart.accept_reply(reply);
     handler::<M>(steps[0].kind)(hart, steps, chain)
-}
-
-#[cold]
-#[inline(never)]
-fn request_access<M>(hart: &mut Hart, steps: &[Decoded], chain: &Chain<'_, M>) -> (Stop, isize) {
-    let &Chain { code, all_steps, floor, .. } = chain;
-    handler(steps[0].kind)(hart, steps, &mut Chain { code, all_steps, floor, mode: Stepwise })
 }
 
 #[inline(always)]

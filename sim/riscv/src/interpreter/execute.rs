@@ -3,10 +3,10 @@
 use swarmsim_abi::instruction::Service;
 use swarmsim_machine::workload::{EffectKind, Op, Query};
 
-use super::mode::{Attempt, Mode};
+use super::mode::Mode;
 use crate::code::{Code, FINISH};
 use crate::float;
-use crate::hart::{Access, Hart, Widening};
+use crate::hart::{Hart, Widening};
 use crate::isa::{AtomicOperation, Csr, Decoded, Kind, Register};
 
 /// What follows a step.
@@ -21,11 +21,6 @@ pub enum Flow {
     Print,
     /// Take the step as one of this more general kind.
     Instead(Kind),
-    /// The mode would perform the access, given room.
-    NoRoom,
-    /// Ask the machine for the hart's `access`.
-    Load,
-    Store,
     Request(Op),
 }
 
@@ -203,15 +198,13 @@ fn load<const SIZE: usize>(
 ) -> Flow {
     let address = hart[step.rs1].wrapping_add(step.immediate as u64);
     match mode.load::<SIZE>(address, fuel) {
-        Attempt::Performed(value) => {
+        Some(value) => {
             hart[step.rd] = widening.apply(value);
             Flow::Next
         }
-        Attempt::NoRoom => Flow::NoRoom,
-        Attempt::Declined => {
+        None => {
             hart.expect_reply(step.rd, widening);
-            (hart.access.address, hart.access.size) = (address, SIZE as u8);
-            Flow::Load
+            Flow::Request(Op::Load { address, size: SIZE as u8 })
         }
     }
 }
@@ -225,12 +218,8 @@ fn store<const SIZE: usize>(
 ) -> Flow {
     let (address, value) = (hart[step.rs1].wrapping_add(step.immediate as u64), hart[step.rs2]);
     match mode.store::<SIZE>(address, value, fuel) {
-        Attempt::Performed(_) => Flow::Next,
-        Attempt::NoRoom => Flow::NoRoom,
-        Attempt::Declined => {
-            hart.access = Access { address, size: SIZE as u8, value };
-            Flow::Store
-        }
+        Some(()) => Flow::Next,
+        None => Flow::Request(Op::Store { address, size: SIZE as u8, value }),
     }
 }
 

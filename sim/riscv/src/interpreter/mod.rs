@@ -9,7 +9,6 @@ use swarmsim_machine::workload::{EffectKind, Op, Repeats, Step, ThreadId, Tracer
 use self::chain::Stop;
 pub use self::mode::Followed;
 use self::mode::{Repeating, Stepwise};
-use crate::hart::{Access, Hart};
 use crate::program::Program;
 
 const FAULT: Op = Op::Effect(EffectKind::Fault);
@@ -17,23 +16,9 @@ const FAULT: Op = Op::Effect(EffectKind::Fault);
 /// How long an untimed thread runs before the machine gets a turn.
 const UNTIMED_INSTRUCTIONS: u32 = 1 << 22;
 
-/// What the hart asks for, if that is why its chain stopped.
-#[inline(always)]
-fn request(stop: Stop, hart: &Hart) -> Option<Op> {
-    let Access { address, size, value } = hart.access;
-    match stop {
-        Stop::Load => Some(Op::Load { address, size }),
-        Stop::Store => Some(Op::Store { address, size, value }),
-        Stop::Enqueue => Some(Op::Enqueue),
-        Stop::Finish => Some(Op::Finish { flags: hart.float_flags.bits() }),
-        Stop::Request => Some(hart.request),
-        _ => None,
-    }
-}
-
 impl Program {
     /// Only step by step can it find strides, or stop exactly at `limit`.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn interpret<T: Tracer>(
         &mut self,
         thread: ThreadId,
@@ -41,106 +26,106 @@ impl Program {
         limit: u32,
         tracer: &mut T,
     ) -> Step {
-        let step = self.run_chains(
+        let mut op = Op::Pause;
+        let instructions = self.run_chains(
             thread,
-            reply,
-            limit,
+            (reply, limit, &mut op),
             #[inline(always)]
-            |program, done| {
+            |program, done, op| {
                 let Self { harts, code, memory, tracing, followed, .. } = program;
                 let hart = &mut harts[thread.index()];
-                let (mut first, mut announced) = (hart.next, 0);
+                let first = hart.next;
                 let is_stepwise =
                     limit == 1 || T::WANTS_STRIDES && tracing.follow_slots(thread, code, hart);
                 let (stop, ran) = if is_stepwise {
-                    chain::run(hart, code, Stepwise, done, limit)
+                    chain::run(hart, code, Stepwise, [done, limit], op)
                 } else {
-                    chain::run(hart, code, &mut *followed, done, limit)
+                    chain::run(hart, code, &mut *followed, [done, limit], op)
                 };
                 if T::ENABLED {
-                    for &(target, before) in if is_stepwise { &[] } else { followed.jumps() } {
-                        tracing.announce(thread, (first, before - announced), code, memory, tracer);
-                        (first, announced) = (target, before);
-                    }
-                    tracing.announce(thread, (first, ran - announced), code, memory, tracer);
+                    let jumps = if is_stepwise { &[] } else { followed.jumps() };
+                    tracing.announce(thread, (first, jumps, ran), code, memory, tracer);
                 }
                 (stop, ran)
             },
         );
         if T::WANTS_STRIDES {
-            self.tracing.find_stride(
-                thread,
-                step.op,
-                &self.code,
-                &self.harts[thread.index()],
-                tracer,
-            );
+            self.tracing.find_stride(thread, op, &self.code, &self.harts[thread.index()], tracer);
         }
-        step
+        Step { instructions, op }
     }
 
     pub(crate) fn interpret_untimed(&mut self, thread: ThreadId, reply: u64) -> Step {
-        self.run_chains(thread, reply, UNTIMED_INSTRUCTIONS, |program, done| {
+        let (limit, mut op) = (UNTIMED_INSTRUCTIONS, Op::Pause);
+        let instructions = self.run_chains(thread, (reply, limit, &mut op), |program, done, op| {
             let Self { harts, code, memory, .. } = program;
-            chain::run(
-                &mut harts[thread.index()],
-                code,
-                memory.common_access(),
-                done,
-                UNTIMED_INSTRUCTIONS,
-            )
-        })
+            chain::run(&mut harts[thread.index()], code, memory.common_access(), [done, limit], op)
+        });
+        Step { instructions, op }
     }
 
     #[inline(always)]
-    pub(crate) fn interpret_repeating(
+    pub(crate) fn interpret_repeating<T: Tracer>(
         &mut self,
         thread: ThreadId,
-        reply: u64,
-        limit: u32,
+        (reply, limit, op): (u64, u32, &mut Op),
         repeats: &mut Repeats,
-    ) -> Step {
+        tracer: &mut T,
+    ) -> u32 {
         self.run_chains(
             thread,
-            reply,
-            limit,
+            (reply, limit, op),
             #[inline(always)]
-            |program, done| {
-                let Self { harts, code, memory, .. } = program;
-                let mode = Repeating::new(memory.common_access(), repeats);
-                chain::run(&mut harts[thread.index()], code, mode, done, limit)
+            |program, done, op| {
+                let Self { harts, code, memory, tracing, followed, .. } = program;
+                let hart = &mut harts[thread.index()];
+                if !T::ENABLED {
+                    return chain::run(
+                        hart,
+                        code,
+                        Repeating::new(memory, repeats, ()),
+                        [done, limit],
+                        op,
+                    );
+                }
+                let (first, mode) = (hart.next, Repeating::new(memory, repeats, &mut *followed));
+                let (stop, ran) = chain::run(hart, code, mode, [done, limit], op);
+                tracing.announce(thread, (first, followed.jumps(), ran), code, memory, tracer);
+                (stop, ran)
             },
         )
     }
 
-    /// Runs one chain after another until there is a request. `run` is told the instructions so far.
+    /// Runs one chain after another until there is an `op`, and returns their instructions. `run` is
+    /// told those so far.
     #[inline(always)]
     fn run_chains(
         &mut self,
         thread: ThreadId,
-        reply: u64,
-        limit: u32,
-        mut run: impl FnMut(&mut Self, u32) -> (Stop, u32),
-    ) -> Step {
+        (reply, limit, op): (u64, u32, &mut Op),
+        mut run: impl FnMut(&mut Self, u32, &mut Op) -> (Stop, u32),
+    ) -> u32 {
         let mut instructions = 0;
         if self.memory.shortage().is_some() {
-            return Step { instructions, op: FAULT };
+            *op = FAULT;
+            return instructions;
         }
         self.harts[thread.index()].accept_reply(reply);
         loop {
-            let (stop, ran) = run(self, instructions);
+            let (stop, ran) = run(self, instructions, op);
             instructions += ran;
-            let request = request(stop, &self.harts[thread.index()]);
-            if let Some(op) =
-                request.or_else(|| self.prepare_chain(thread, stop, instructions >= limit))
-            {
-                return Step { instructions, op };
+            if stop == Stop::Request {
+                return instructions;
+            }
+            if let Some(last) = self.prepare_chain(thread, stop, instructions >= limit) {
+                *op = last;
+                return instructions;
             }
         }
     }
 
     /// Deals with why the last chain stopped. Returns an op if the step must end there.
-    #[inline(never)]
+    #[cold]
     fn prepare_chain(&mut self, thread: ThreadId, stop: Stop, is_at_limit: bool) -> Option<Op> {
         let Self { harts, code, memory, process, .. } = self;
         let hart = &mut harts[thread.index()];

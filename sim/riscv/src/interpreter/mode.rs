@@ -1,22 +1,17 @@
 //! The ways to run a thread. They differ in where a chain stops, and in who performs accesses.
 
-use swarmsim_machine::workload::{AccessKind, Layout, Repeat, Repeats};
+use swarmsim_machine::workload::{AccessKind, Op, Repeats, Step};
 
-use crate::memory::CommonAccess;
+use crate::hart::Hart;
+use crate::memory::{CommonAccess, GuestMemory};
 
-/// What became of a load or store.
-pub enum Attempt {
-    /// With the value, if it is a load.
-    Performed(u64),
-    /// It must be asked of the machine.
-    Declined,
-    /// It can be tried again if the mode can [make room](Mode::make_room).
-    NoRoom,
-}
-
-/// `fuel` is what the chain will have left after the instruction.
+/// `fuel` is what the chain will have left after the instruction. An access that a mode does not
+/// perform is asked of the machine.
 pub trait Mode {
     const STOPS_AFTER_STEP: bool = false;
+
+    /// Whether [`repeat`](Self::repeat) is worth a try.
+    const REPEATS: bool = false;
 
     /// The chain has jumped to the step at `target`. Returns whether it may go on.
     #[inline(always)]
@@ -29,8 +24,8 @@ pub trait Mode {
     fn start_chain(&mut self, _instructions: u32, _fuel: u32) {}
 
     #[inline(always)]
-    fn load<const SIZE: usize>(&mut self, _address: u64, _fuel: impl Fn() -> isize) -> Attempt {
-        Attempt::Declined
+    fn load<const SIZE: usize>(&mut self, _address: u64, _fuel: impl Fn() -> isize) -> Option<u64> {
+        None
     }
 
     #[inline(always)]
@@ -39,16 +34,19 @@ pub trait Mode {
         _address: u64,
         _value: u64,
         _fuel: impl Fn() -> isize,
-    ) -> Attempt {
-        Attempt::Declined
+    ) -> Option<()> {
+        None
     }
 
-    /// If it does, the hart must be able to come back to where it is.
+    /// A slower second chance for the access that the hart is asking for. Returns its reply.
     #[inline(always)]
-    fn make_room(&mut self) -> bool {
-        false
+    fn repeat(&mut self, _access: Op, _hart: &mut Hart, _fuel: isize) -> Option<u64> {
+        None
     }
 }
+
+/// Follows nothing.
+impl Mode for () {}
 
 /// Takes a single step, and asks for every access.
 pub struct Stepwise;
@@ -91,8 +89,8 @@ impl Mode for &mut Followed {
 /// Untimed: performs all accesses but the uncommon ones, such as those that fault.
 impl Mode for CommonAccess<'_> {
     #[inline(always)]
-    fn load<const SIZE: usize>(&mut self, address: u64, _fuel: impl Fn() -> isize) -> Attempt {
-        self.try_load::<SIZE>(address).map_or(Attempt::Declined, Attempt::Performed)
+    fn load<const SIZE: usize>(&mut self, address: u64, _fuel: impl Fn() -> isize) -> Option<u64> {
+        self.try_load::<SIZE>(address)
     }
 
     #[inline(always)]
@@ -101,58 +99,53 @@ impl Mode for CommonAccess<'_> {
         address: u64,
         value: u64,
         _fuel: impl Fn() -> isize,
-    ) -> Attempt {
-        self.try_swap::<SIZE>(address, value).map_or(Attempt::Declined, Attempt::Performed)
+    ) -> Option<()> {
+        self.try_swap::<SIZE>(address, value).map(drop)
     }
 }
 
-/// Timed: performs the accesses that the core has permits for.
-pub struct Repeating<'a> {
-    memory: CommonAccess<'a>,
+/// Timed: performs the accesses that hit in the core's L1.
+pub struct Repeating<'a, Jumps> {
+    /// The mode that follows jumps, if any does.
+    jumps: Jumps,
+    memory: &'a mut GuestMemory,
     repeats: &'a mut Repeats,
     /// The instructions that the step will have run when the chain has no fuel left.
     instructions_at_empty: u32,
 }
 
-impl<'a> Repeating<'a> {
+impl<'a, Jumps> Repeating<'a, Jumps> {
     #[inline(always)]
-    pub fn new(memory: CommonAccess<'a>, repeats: &'a mut Repeats) -> Self {
-        Self { memory, repeats, instructions_at_empty: 0 }
+    pub fn new(memory: &'a mut GuestMemory, repeats: &'a mut Repeats, jumps: Jumps) -> Self {
+        Self { jumps, memory, repeats, instructions_at_empty: 0 }
     }
 
-    /// `perform` gives the value that the access reads or writes, and the one that was there.
     #[inline(always)]
-    fn attempt(
-        &mut self,
-        (kind, address, size): (AccessKind, u64, usize),
-        fuel: impl Fn() -> isize,
-        perform: impl FnOnce(&mut CommonAccess<'a>) -> Option<[u64; 2]>,
-    ) -> Attempt {
-        let size = size as u8;
-        if !self.repeats.permits(kind, address, size) {
-            return Attempt::Declined;
-        }
-        if !self.repeats.has_room() {
-            return Attempt::NoRoom;
-        }
-        let Some([value, old_value]) = perform(&mut self.memory) else { return Attempt::Declined };
-        let instructions = self.instructions_at_empty.wrapping_sub(fuel() as u32);
-        self.repeats.record(Repeat { address, value, old_value, instructions, size, kind });
-        Attempt::Performed(value)
+    fn instructions(&self, fuel: isize) -> u32 {
+        self.instructions_at_empty.wrapping_sub(fuel as u32)
     }
 }
 
-impl Mode for Repeating<'_> {
+impl<Jumps: Mode> Mode for Repeating<'_, Jumps> {
+    const REPEATS: bool = true;
+
     #[inline(always)]
     fn start_chain(&mut self, instructions: u32, fuel: u32) {
         self.instructions_at_empty = instructions + fuel;
+        self.jumps.start_chain(instructions, fuel);
     }
 
     #[inline(always)]
-    fn load<const SIZE: usize>(&mut self, address: u64, fuel: impl Fn() -> isize) -> Attempt {
-        self.attempt((AccessKind::Load, address, SIZE), fuel, |memory| {
-            Some([memory.try_load::<SIZE>(aligned::<SIZE>(address))?; 2])
-        })
+    fn jump(&mut self, target: u32, fuel: isize) -> bool {
+        self.jumps.jump(target, fuel)
+    }
+
+    #[inline(always)]
+    fn load<const SIZE: usize>(&mut self, address: u64, fuel: impl Fn() -> isize) -> Option<u64> {
+        let permit = self.repeats.permit(AccessKind::Load, address, SIZE as u8)?;
+        let value = self.memory.common_access().try_load::<SIZE>(aligned::<SIZE>(address))?;
+        self.repeats.record(permit, [value; 2], self.instructions(fuel()));
+        Some(value)
     }
 
     #[inline(always)]
@@ -161,20 +154,27 @@ impl Mode for Repeating<'_> {
         address: u64,
         value: u64,
         fuel: impl Fn() -> isize,
-    ) -> Attempt {
-        self.attempt((AccessKind::Store, address, SIZE), fuel, |memory| {
-            Some([value, memory.try_swap::<SIZE>(aligned::<SIZE>(address), value)?])
-        })
+    ) -> Option<()> {
+        let permit = self.repeats.permit(AccessKind::Store, address, SIZE as u8)?;
+        let old_value =
+            self.memory.common_access().try_swap::<SIZE>(aligned::<SIZE>(address), value)?;
+        self.repeats.record(permit, [value, old_value], self.instructions(fuel()));
+        Some(())
     }
 
     #[inline(always)]
-    fn make_room(&mut self) -> bool {
-        self.repeats.open()
+    fn repeat(&mut self, op: Op, hart: &mut Hart, fuel: isize) -> Option<u64> {
+        let step = Step { instructions: self.instructions(fuel), op };
+        let reply = self.repeats.perform(step, self.memory)?;
+        if self.repeats.has_just_begun() {
+            hart.mark();
+        }
+        Some(reply)
     }
 }
 
 /// Changes no address that has a permit, but shows the compiler that it cannot straddle a page.
 #[inline(always)]
 fn aligned<const SIZE: usize>(address: u64) -> u64 {
-    address & (Layout::NEAR_LIMIT - SIZE as u64)
+    address & !(SIZE as u64 - 1)
 }

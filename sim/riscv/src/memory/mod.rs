@@ -220,9 +220,9 @@ impl GuestMemory {
 impl Memory for GuestMemory {
     #[inline(always)]
     fn prefetch(&self, address: u64) {
-        if let Some(at) = locate(&self.pages, address, 1, Page::MAPPED) {
-            swarmsim_machine::prefetch(&self.frames.bytes[at]);
-        }
+        let page = self.pages[(address / PAGE_BYTES) as usize % PAGES];
+        let at = u64::from(page.frame()) * PAGE_BYTES + address % PAGE_BYTES;
+        swarmsim_machine::prefetch(self.frames.bytes.as_ptr().wrapping_add(at as usize));
     }
 
     #[inline]

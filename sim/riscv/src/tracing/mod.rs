@@ -40,27 +40,38 @@ impl Tracing {
         self.threads.resize_with(threads, TracedThread::default);
     }
 
-    /// `thread` has run `count` instructions in a straight line, from the step at `index` on.
+    /// A rewind has left `thread` with this many instructions of its last block.
+    pub fn return_to_block(&mut self, thread: ThreadId, left_in_block: usize) {
+        self.threads[thread.index()].left_in_block = left_in_block;
+    }
+
+    /// `thread` has run `count` instructions from the step at `first` on. Each of its `jumps` is a
+    /// target, and how many of them came before it.
     #[inline(always)]
     pub fn announce(
         &mut self,
         thread: ThreadId,
-        (index, count): (u32, u32),
+        (first, jumps, count): (u32, &[(u32, u32)], u32),
         code: &mut Code,
         memory: &GuestMemory,
         tracer: &mut impl Tracer,
     ) {
-        let (mut index, mut count) = (index as usize, count as usize);
         let left_in_block = &mut self.threads[thread.index()].left_in_block;
-        while count > *left_in_block {
-            index += *left_in_block;
-            count -= *left_in_block;
-            let site = &mut code.sites[index];
-            let id = *site.block.get_or_insert_with(|| self.blocks.describe(memory, site.address));
-            *left_in_block = self.blocks.get(id).instructions.len();
-            tracer.enter_block(id);
+        let (mut index, mut announced) = (first as usize, 0);
+        for (target, before) in jumps.iter().copied().chain([(0, count)]) {
+            let mut straight = (before - announced) as usize;
+            while straight > *left_in_block {
+                index += *left_in_block;
+                straight -= *left_in_block;
+                let site = &mut code.sites[index];
+                let id =
+                    *site.block.get_or_insert_with(|| self.blocks.describe(memory, site.address));
+                *left_in_block = self.blocks.get(id).instructions.len();
+                tracer.enter_block(id);
+            }
+            *left_in_block -= straight;
+            (index, announced) = (target as usize, before);
         }
-        *left_in_block -= count;
     }
 
     /// Follows the thread's next step, if it has read its number. Returns whether it has.

@@ -1,5 +1,7 @@
 //! Numbers and strings as bytes. Numbers are LEB128, and signed ones are zigzagged first.
 
+use std::hint::select_unpredictable;
+
 use crate::error::Corrupt;
 
 const CUT_SHORT: Corrupt = Corrupt("an item is cut short");
@@ -63,8 +65,38 @@ impl<'a> Reader<'a> {
         Ok(byte)
     }
 
+    /// For a number that is usually below 128.
     #[inline(always)]
     pub fn number(&mut self) -> Result<u64, Corrupt> {
+        match self.bytes.get(self.offset) {
+            Some(&byte @ ..0x80) => {
+                self.offset += 1;
+                Ok(byte.into())
+            }
+            _ => self.number_by_bytes(),
+        }
+    }
+
+    /// For one whose length the host could not predict.
+    #[inline(always)]
+    pub fn long_number(&mut self) -> Result<u64, Corrupt> {
+        let chunk = self.bytes.get(self.offset..self.offset + 8).and_then(<[u8]>::first_chunk);
+        let word = chunk.map_or(u64::MAX, |&chunk| u64::from_le_bytes(chunk));
+        let ends = !word & 0x8080_8080_8080_8080;
+        if ends == 0 {
+            return self.number_by_bytes();
+        }
+        self.offset += ends.trailing_zeros() as usize / 8 + 1;
+        // Closes the gaps between neighbouring bytes, then pairs, then fours.
+        let bits = word & (ends ^ (ends - 1));
+        let bits = bits & 0x007f_007f_007f_007f | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
+        let bits = bits & 0x0000_3fff_0000_3fff | (bits & 0x3fff_0000_3fff_0000) >> 2;
+        Ok(bits & 0x0fff_ffff | bits >> 32 << 28)
+    }
+
+    #[inline(always)]
+    fn number_by_bytes(&mut self) -> Result<u64, Corrupt> {
+        std::hint::cold_path();
         let mut byte = self.byte()?;
         let (mut number, mut shift) = (u64::from(byte & 0x7f), 0);
         while byte >= 0x80 {
@@ -86,7 +118,7 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub fn difference(&mut self, base: u64) -> Result<u64, Corrupt> {
-        let zigzag = self.number()?;
+        let zigzag = self.long_number()?;
         Ok(base.wrapping_add((zigzag >> 1) ^ (zigzag & 1).wrapping_neg()))
     }
 
@@ -98,6 +130,20 @@ impl<'a> Reader<'a> {
         Ok(bytes)
     }
 
+    /// Passes over what [`bytes`](Self::bytes) would give, if there `are_any`. Returns how many.
+    #[inline(always)]
+    pub fn skip_bytes_if(&mut self, are_any: bool) -> Result<usize, Corrupt> {
+        let next = self.bytes.get(self.offset).map_or(0x80, |&byte| byte.into());
+        let length = select_unpredictable(are_any, next, 0);
+        let skipped = select_unpredictable(are_any, next + 1, 0);
+        if length >= 0x80 || self.offset + skipped > self.bytes.len() {
+            std::hint::cold_path();
+            return Ok(self.bytes()?.len());
+        }
+        self.offset += skipped;
+        Ok(length)
+    }
+
     pub fn text(&mut self) -> Result<String, Corrupt> {
         String::from_utf8(self.bytes()?.to_vec()).map_err(|_| Corrupt("a string is not UTF-8"))
     }
@@ -105,5 +151,22 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn choice<T: Copy>(&mut self, choices: &[T]) -> Result<T, Corrupt> {
         Ok(choices[self.number_up_to(choices.len() as u64 - 1)? as usize])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_length_read_back_both_ways() {
+        let numbers = (0..64).flat_map(|bits| [(1 << bits) - 1, 0xd3a5_96c7_e1b4_78f2 >> bits]);
+        let mut bytes = Vec::new();
+        numbers.clone().for_each(|number| bytes.put_number(number));
+        let (mut short, mut long) = (Reader::new(&bytes, 0), Reader::new(&bytes, 0));
+        for number in numbers {
+            assert_eq!([short.number().unwrap(), long.long_number().unwrap()], [number; 2]);
+        }
+        assert!(long.is_done() && long.long_number().is_err());
     }
 }

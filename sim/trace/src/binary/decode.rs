@@ -17,7 +17,7 @@ use crate::event::{
 fn head(input: &mut Reader<'_>) -> Result<(u8, u64, Range<usize>), Corrupt> {
     let first = input.byte()?;
     let instructions = input.number_up_to(MOST_INSTRUCTIONS)?;
-    let path_bytes = if first & tag::HAS_PATH == 0 { 0 } else { input.bytes()?.len() };
+    let path_bytes = input.skip_bytes_if(first & tag::HAS_PATH != 0)?;
     Ok((first & !tag::HAS_PATH, instructions, input.offset - path_bytes..input.offset))
 }
 
@@ -26,24 +26,23 @@ fn kind_and_size(tag: u8) -> (AccessKind, u8) {
     (if tag < tag::STORE { AccessKind::Load } else { AccessKind::Store }, tag % 8 + 1)
 }
 
+/// Its instructions, kind, size and place, and where the numbers of its blocks lie.
+pub type PlainAccess = (u32, AccessKind, u8, Place, Range<usize>);
+
 impl Context {
-    /// The next event if it is the commonest kind: an access, after at most `limit` instructions, to a
-    /// place that is in no allocated block. Otherwise nothing changes but `input`.
+    /// The next event if it is the commonest kind: an access, after at most `limit` instructions, that is
+    /// not to a per-thread slot. Otherwise nothing changes but `input`.
     #[inline(always)]
-    pub fn plain_access(
-        &mut self,
-        input: &mut Reader<'_>,
-        limit: u32,
-    ) -> Option<(u32, AccessKind, u8, Place)> {
-        let (first, instructions, _) = head(input).ok()?;
-        if first >= tag::COMPUTE
-            || instructions > limit.into()
-            || input.clone().byte().ok()? > mode::STACK
-        {
+    pub fn plain_access(&mut self, input: &mut Reader<'_>, limit: u32) -> Option<PlainAccess> {
+        if input.clone().byte().ok()? & !tag::HAS_PATH >= tag::COMPUTE {
+            return None;
+        }
+        let (first, instructions, path) = head(input).ok()?;
+        if instructions > limit.into() || input.clone().byte().ok()? > mode::ALLOCATION {
             return None;
         }
         let (kind, size) = kind_and_size(first);
-        Some((instructions as u32, kind, size, self.address(input).ok()?.place))
+        Some((instructions as u32, kind, size, self.address(input).ok()?.place, path))
     }
 
     /// The next event, and where the numbers of the blocks that it enters lie.
@@ -85,9 +84,9 @@ impl Context {
                 *last = input.difference(*last)?;
                 Place::Absolute(*last)
             }
-            mode::STACK => Place::Stack(input.number()?),
+            mode::STACK => Place::Stack(input.long_number()?),
             mode::ALLOCATION => {
-                Place::Allocation { number: self.allocation(input)?, offset: input.number()? }
+                Place::Allocation { number: self.allocation(input)?, offset: input.long_number()? }
             }
             _ => return Err(Corrupt("an address is of an unknown kind")),
         };

@@ -9,6 +9,7 @@ pub mod frames;
 pub mod tables;
 mod writer;
 
+pub use decode::PlainAccess;
 use swarmsim_machine::workload::{AccessKind, EffectKind, Query};
 pub use writer::Writer;
 

@@ -22,12 +22,30 @@ pub struct Bindings {
     recorded_cores: usize,
     granule_by_number: PagedMap,
     number_by_granule: PagedMap,
+    /// For each thread, a digest of the blocks that its latest step has used ahead of time.
+    early_uses: Vec<u64>,
+    /// The threads that may have so used a block that has since moved.
+    pub misled: Vec<usize>,
+}
+
+#[inline(always)]
+pub fn digest(number: u32) -> u64 {
+    1 << (number % 64)
 }
 
 impl Bindings {
     pub fn new(space: FreeSpace, recorded_cores: usize) -> Self {
-        let (granule_by_number, number_by_granule) = Default::default();
-        Self { space, recorded_cores, granule_by_number, number_by_granule }
+        let (granule_by_number, number_by_granule, early_uses, misled) = Default::default();
+        Self { space, recorded_cores, granule_by_number, number_by_granule, early_uses, misled }
+    }
+
+    pub fn prepare(&mut self, threads: usize) {
+        self.early_uses = vec![0; threads];
+    }
+
+    #[inline(always)]
+    pub fn note_early_uses(&mut self, thread: usize, digests: u64) {
+        self.early_uses[thread] = digests;
     }
 
     /// `address` is 0 if the allocation failed.
@@ -35,6 +53,7 @@ impl Bindings {
         let granule = address
             .checked_sub(self.space.layout.heap.start)
             .map(|offset| (offset / GRANULE) as u32);
+        let mut moved = digest(number);
         if let Some(left) = self.granule_by_number.replace(number, granule) {
             self.number_by_granule.replace(left, None);
         }
@@ -42,6 +61,13 @@ impl Bindings {
             granule.and_then(|granule| self.number_by_granule.replace(granule, Some(number)))
         {
             self.granule_by_number.replace(displaced, None);
+            moved |= digest(displaced);
+        }
+        for (thread, uses) in
+            self.early_uses.iter_mut().enumerate().filter(|(_, uses)| **uses & moved != 0)
+        {
+            self.misled.push(thread);
+            *uses = 0;
         }
     }
 

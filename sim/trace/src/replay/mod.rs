@@ -5,11 +5,11 @@ mod memory;
 mod path;
 
 use swarmsim_machine::workload::{
-    Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, NoTracer, Op, Repeat, Repeats,
-    Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
+    Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, Op, Repeat, Repeats, Step,
+    TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
 };
 
-use self::bindings::Bindings;
+use self::bindings::{Bindings, digest};
 use self::memory::ReplayMemory;
 use self::path::{Code, Path};
 use crate::cursor::{ChunkCache, Cursor, Position, RecordStart};
@@ -38,8 +38,6 @@ enum Next {
     Read,
     /// Finish the event that the limit on instructions interrupted.
     Resume,
-    /// Bind the addresses of the event that was read too soon for that.
-    BindEvent,
     Start(RecordStart),
     /// Start the main thread's next record.
     StartMain,
@@ -69,14 +67,27 @@ impl Request {
 #[repr(C, align(64))]
 struct Thread {
     next: Next,
+    /// The digests of the blocks that the step has named.
+    blocks_used: u64,
     cursor: Cursor,
     path: Path,
     child: TaskDescriptor<TaskNumber>,
     interrupted: Option<Request>,
-    unbound: Option<Event>,
     effect: Option<Box<Effect>>,
     /// Just after the step's first repeat.
     mark: Position,
+}
+
+impl Thread {
+    /// Performs the op that ends `step`, if it is a hit.
+    #[inline(always)]
+    fn repeat(&mut self, step: Step, repeats: &mut Repeats, memory: &mut ReplayMemory) -> bool {
+        let is_hit = repeats.perform(step, memory).is_some();
+        if is_hit && repeats.has_just_begun() {
+            self.mark = self.cursor.position();
+        }
+        is_hit
+    }
 }
 
 /// One run of a [`Trace`].
@@ -112,9 +123,6 @@ impl<'a> Replay<'a> {
         match thread.next {
             Next::Read => {}
             Next::Resume => return Ok(thread.interrupted.take()),
-            Next::BindEvent => {
-                return Ok(thread.unbound.take().map(|event| self.bind_late(id, event)));
-            }
             Next::Start(RecordStart::MISSING) => {
                 return Ok(Some(Request::instant(Op::Finish { flags: 0 })));
             }
@@ -136,9 +144,8 @@ impl<'a> Replay<'a> {
         Ok(None)
     }
 
-    /// Where a block lies can change at any cycle, so a thread that `is_early` waits before it looks.
     #[inline(always)]
-    fn request(&mut self, id: ThreadId, reply: u64, is_early: bool) -> Result<Request, TraceError> {
+    fn request(&mut self, id: ThreadId, reply: u64) -> Result<Request, TraceError> {
         if !matches!(self.threads[id.index()].next, Next::Read)
             && let Some(request) = self.catch_up(id, reply)?
         {
@@ -147,16 +154,8 @@ impl<'a> Replay<'a> {
         let thread = &mut self.threads[id.index()];
         let event;
         (event, thread.path.unannounced) = thread.cursor.next(&mut self.cache)?;
-        if is_early && event.action.names_allocation() {
-            thread.unbound = Some(event);
-            return Ok(Request { then: Next::BindEvent, ..Request::instant(Op::Pause) });
-        }
+        thread.blocks_used |= event.action.allocation().map_or(0, digest);
         Ok(self.bind(id, event))
-    }
-
-    #[inline(never)]
-    fn bind_late(&mut self, id: ThreadId, event: Event) -> Request {
-        self.bind(id, event)
     }
 
     #[inline(always)]
@@ -205,17 +204,11 @@ impl<'a> Replay<'a> {
         Request { instructions: event.instructions, op, stride, then }
     }
 
-    #[inline(always)]
-    fn step<T: Tracer>(
-        &mut self,
-        id: ThreadId,
-        (reply, is_early): (u64, bool),
-        limit: u32,
-        tracer: &mut T,
-    ) -> Step {
+    #[inline(never)]
+    fn step<T: Tracer>(&mut self, id: ThreadId, reply: u64, limit: u32, tracer: &mut T) -> Step {
         // The trace was checked when it was opened, so this fails only if the file has changed since.
         let request = self
-            .request(id, reply, is_early)
+            .request(id, reply)
             .unwrap_or_else(|error| self.stop(id, EffectOutcome::Failure(error.to_string())));
         let thread = &mut self.threads[id.index()];
         let running = request.instructions.min(limit.into());
@@ -241,9 +234,41 @@ impl<'a> Replay<'a> {
         Step { instructions: running as u32, op: request.op }
     }
 
+    /// Performs the thread's next events for as long as they are plain accesses that hit. Returns the step's
+    /// instructions so far, and the access that missed if one did.
+    #[inline(always)]
+    fn repeat_accesses<T: Tracer>(
+        &mut self,
+        (id, limit): (ThreadId, u32),
+        mut instructions: u32,
+        repeats: &mut Repeats,
+        tracer: &mut T,
+    ) -> (u32, Option<Op>) {
+        let thread = &mut self.threads[id.index()];
+        while let Some((before, kind, size, place, path)) = thread.cursor.plain_access(limit) {
+            let op = self.memory.op(kind, self.bindings.address(place.into(), id.core()), size);
+            thread.blocks_used |= place.allocation().map_or(0, digest);
+            instructions += before;
+            if T::ENABLED {
+                thread.path.unannounced = path;
+                thread.path.follow(
+                    (before.into(), before.into()),
+                    op,
+                    &thread.cursor,
+                    &self.code,
+                    tracer,
+                );
+            }
+            if !thread.repeat(Step { instructions, op }, repeats, &mut self.memory) {
+                return (instructions, Some(op));
+            }
+        }
+        (instructions, None)
+    }
+
     #[inline(never)]
-    fn step_untraced(&mut self, id: ThreadId, reply: (u64, bool), limit: u32) -> Step {
-        self.step(id, reply, limit, &mut NoTracer)
+    fn repeat_uncommon_access(&mut self, id: ThreadId, step: Step, repeats: &mut Repeats) -> bool {
+        self.threads[id.index()].repeat(step, repeats, &mut self.memory)
     }
 
     /// Starts a record if that is simple, and otherwise leaves it to [`catch_up`](Self::catch_up).
@@ -272,6 +297,7 @@ impl Workload for Replay<'_> {
 
     fn prepare(&mut self, cores: usize) {
         self.threads = vec![Thread::default(); cores + 1];
+        self.bindings.prepare(cores + 1);
         self.threads[ThreadId::MAIN.index()].next = Next::StartMain;
     }
 
@@ -302,9 +328,9 @@ impl Workload for Replay<'_> {
         thread.path = Path::default();
     }
 
-    #[inline(never)]
+    #[inline]
     fn advance(&mut self, id: ThreadId, reply: u64, limit: u32, tracer: &mut impl Tracer) -> Step {
-        self.step(id, (reply, false), limit, tracer)
+        self.step(id, reply, limit, tracer)
     }
 
     #[inline(always)]
@@ -313,50 +339,48 @@ impl Workload for Replay<'_> {
         id: ThreadId,
         reply: u64,
         limit: u32,
+        tracer: &mut impl Tracer,
         repeats: &mut Repeats,
-    ) -> Step {
-        let (mut instructions, mut is_early) = (0, false);
-        if let Next::Start(start) = self.threads[id.index()].next {
+        op: &mut Op,
+    ) -> u32 {
+        let thread = &mut self.threads[id.index()];
+        thread.blocks_used = 0;
+        if let Next::Start(start) = thread.next {
             self.seek(id, start);
         }
-        loop {
-            let thread = &mut self.threads[id.index()];
-            let access = if matches!(thread.next, Next::Read) {
-                thread.cursor.plain_access(limit)
-            } else {
-                None
-            };
-            let (before, op) = match access {
-                Some((before, kind, size, place)) => {
-                    let address = self.bindings.address(place.into(), id.core());
-                    (before, self.memory.op(kind, address, size))
+        let mut instructions = 0;
+        *op = loop {
+            if matches!(self.threads[id.index()].next, Next::Read) {
+                let missed;
+                (instructions, missed) =
+                    self.repeat_accesses((id, limit), instructions, repeats, tracer);
+                if let Some(op) = missed {
+                    break op;
                 }
-                None => {
-                    let step = self.step_untraced(id, (reply, is_early), limit);
-                    if !repeats.permits_op(step.op) {
-                        return Step { instructions, op: Op::Pause }.then(step);
-                    }
-                    (step.instructions, step.op)
-                }
-            };
-            instructions += before;
-            if !repeats.permits_op(op) {
-                return Step { instructions, op };
             }
-            if repeats.open() {
-                let thread = &mut self.threads[id.index()];
-                thread.mark = thread.cursor.position();
+            let step =
+                Step { instructions, op: Op::Pause }.then(self.step(id, reply, limit, tracer));
+            instructions = step.instructions;
+            if !matches!(step.op, Op::Load { .. } | Op::Store { .. })
+                || !self.repeat_uncommon_access(id, step, repeats)
+            {
+                break step.op;
             }
-            if repeats.perform(Step { instructions, op }, &mut self.memory).is_none() {
-                return Step { instructions, op };
-            }
-            is_early = true;
-        }
+        };
+        self.bindings.note_early_uses(id.index(), self.threads[id.index()].blocks_used);
+        instructions
     }
 
-    fn rewind(&mut self, id: ThreadId, performed: &[Repeat]) {
+    #[inline(always)]
+    fn take_misled(&mut self) -> Option<ThreadId> {
+        let index = self.bindings.misled.pop()?;
+        Some(index.checked_sub(1).map_or(ThreadId::MAIN, ThreadId::of_core))
+    }
+
+    fn rewind(&mut self, id: ThreadId, performed: &[Repeat], left_in_block: usize) {
         let thread = &mut self.threads[id.index()];
         thread.next = Next::Read;
+        thread.path = Path { unannounced: 0..0, left_in_block: left_in_block as u64 };
         let reread = thread.cursor.return_to(&thread.mark, &mut self.cache).and_then(|()| {
             performed.iter().try_for_each(|_| thread.cursor.next(&mut self.cache).map(drop))
         });

@@ -13,7 +13,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// `swept` is the earliest victim that has taken the later tasks so far.
     pub(super) fn condemn_all_later(&mut self, victim: Victim, swept: &mut Option<EntryId>) {
         let Victim { entry, start, lost_conflict, .. } = victim;
-        let wrote = !self.caches.signatures.keys(entry, AccessKind::Store).is_empty();
+        let wrote = self.caches.signatures.count(entry, AccessKind::Store) > 0;
         let is_left = |machine: &Self, other: EntryId| {
             swept.is_none_or(|swept| machine.entries[other].time <= machine.entries[swept].time)
         };

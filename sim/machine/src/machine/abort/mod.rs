@@ -215,24 +215,25 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// The task unit gets each written line into its L2, and then restores one log entry a cycle.
     fn undo(&mut self, entry: EntryId, memory: &mut dyn Memory) -> Cycle {
         if self.config.ideal.aborts {
-            for index in 0..self.caches.signatures.keys(entry, AccessKind::Store).len() {
+            for index in 0..self.caches.signatures.count(entry, AccessKind::Store) {
                 let (request, key) = self.rollback_request(entry, index, self.now());
-                self.find_accessors(request.tile, key, request.kind, true);
-                self.disturb_checked_tiles(request.tile, key.line);
+                self.caches.disturb_loads_of(key.line, request.tile);
             }
             self.restore_memory(entry, memory);
             return self.now() + 1;
         }
         let mut done = self.entries[entry].undo_start;
-        for index in 0..self.caches.signatures.keys(entry, AccessKind::Store).len() {
+        for index in 0..self.caches.signatures.count(entry, AccessKind::Store) {
             let (request, key) = self.rollback_request(entry, index, done);
             let lookup = self.caches.look_up_permission(&request);
-            self.find_accessors(request.tile, key, request.kind, lookup.global);
-            done = self.caches.write_in_l2(
-                &request,
-                lookup,
-                self.latest_remote_accessor(request.tile).as_ref(),
-            );
+            let mut canary = None;
+            if lookup.global {
+                self.find_accessors(request.tile, key, request.kind, true);
+                let accessors = self.accessors.iter().map(|accessor| &self.entries[accessor.entry]);
+                let remote = accessors.filter(|accessor| accessor.tile != request.tile);
+                canary = remote.map(|accessor| &accessor.time).max();
+            }
+            done = self.caches.write_in_l2(&request, lookup, canary);
         }
         done += self.entries[entry].logged_words;
         self.restore_memory(entry, memory);
@@ -251,7 +252,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     /// The store that undoes the entry's `index`th written line.
     fn rollback_request(&self, entry: EntryId, index: usize, start: Cycle) -> (Request, Key) {
-        let key = self.caches.signatures.keys(entry, AccessKind::Store)[index];
+        let key = self.caches.signatures.nth(entry, AccessKind::Store, index);
         (
             Request {
                 tile: self.entries[entry].tile,
@@ -290,6 +291,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn abort_child(&mut self, child: TaskId, parent: EntryId, workload: &mut W) {
         let (tile, parent_tile) = (self.tasks[child].tile, self.entries[parent].tile);
         let acknowledged = self.caches.mesh.send(
@@ -316,6 +318,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn continue_abort(&mut self, entry: EntryId, workload: &mut W) {
         let Status::Aborting { fate, awaited } = &mut self.entries[entry].status else {
             unreachable!("an abort ends only here")

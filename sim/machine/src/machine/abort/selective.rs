@@ -8,7 +8,7 @@ use crate::workload::{AccessKind, Workload};
 
 impl<W: Workload, O: Observer> Machine<'_, W, O> {
     pub(super) fn condemn_dependants(&mut self, Victim { entry, start, .. }: Victim) {
-        for index in 0..self.caches.signatures.keys(entry, AccessKind::Store).len() {
+        for index in 0..self.caches.signatures.count(entry, AccessKind::Store) {
             let (request, key) = self.rollback_request(entry, index, start);
             self.find_accessors(request.tile, key, request.kind, true);
             self.condemn_later_accessors(
