@@ -35,12 +35,11 @@ impl Widening {
     }
 }
 
-/// All that accesses, and instructions that ask for nothing, can change.
+/// All that instructions other than requests can change.
 #[derive(Clone, Debug)]
 #[repr(C)]
 struct Mark {
     next: u32,
-    reply: (Register, Widening),
     float_control: u8,
     used_float: bool,
     reservation: u64,
@@ -86,7 +85,6 @@ impl Hart {
             registers: [0; Register::COUNT],
             mark: Mark {
                 next: RESOLVE,
-                reply: (Register::Sink, Widening::ZERO),
                 float_control: 0,
                 used_float: false,
                 reservation: NO_RESERVATION,
@@ -95,21 +93,21 @@ impl Hart {
         }
     }
 
-    /// Remembers the hart as it is.
+    /// Remembers the hart as it is before the step at `next`.
     #[inline(always)]
-    pub fn mark(&mut self) {
-        (self.mark.next, self.mark.float_control) = (self.next, self.float_control());
-        self.mark.reply = (self.reply_register, self.reply_widening);
+    pub fn mark(&mut self, next: u32) {
+        (self.mark.next, self.mark.float_control) = (next, self.float_control());
         (self.mark.used_float, self.mark.reservation) = (self.used_float, self.reservation);
-        let count = if self.used_float { Register::COUNT } else { FIRST_FLOAT };
-        self.mark.registers[..count].copy_from_slice(&self.registers[..count]);
+        self.mark.registers[..FIRST_FLOAT].copy_from_slice(&self.registers[..FIRST_FLOAT]);
+        if self.used_float {
+            self.mark.registers[FIRST_FLOAT..].copy_from_slice(&self.registers[FIRST_FLOAT..]);
+        }
     }
 
     pub fn return_to_mark(&mut self) {
         (self.next, self.reservation) = (self.mark.next, self.mark.reservation);
         self.set_float_control(self.mark.float_control);
-        self.registers = self.mark.registers;
-        (self.reply_register, self.reply_widening) = self.mark.reply;
+        (self.registers, self.reply_register) = (self.mark.registers, Register::Sink);
         if !self.mark.used_float {
             self.registers[FIRST_FLOAT..].fill(0);
         }

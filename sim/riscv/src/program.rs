@@ -157,8 +157,8 @@ impl Workload for Program {
     fn rewind(&mut self, thread: ThreadId, performed: &[Repeat], left_in_block: usize) {
         self.tracing.return_to_block(thread, left_in_block);
         self.harts[thread.index()].return_to_mark();
-        for repeat in performed {
-            self.interpret(thread, repeat.value, u32::MAX, &mut NoTracer);
+        for reply in [0].into_iter().chain(performed.iter().map(|repeat| repeat.value)) {
+            self.interpret(thread, reply, u32::MAX, &mut NoTracer);
         }
     }
 

@@ -3,6 +3,8 @@
 //! A trace is a list of records, each a list of events. A record is one task, or the main thread up
 //! to its next `Run`. Tasks and allocations are numbered in the order in which they are created.
 
+use std::num::NonZeroU8;
+
 use swarmsim_machine::workload::{
     AccessKind, Block, EffectKind, EffectOutcome, EnqueueFlags, Layout, Query, TimedRegion,
 };
@@ -108,8 +110,26 @@ impl Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Address {
     pub place: Place,
-    /// Each core's address is this far above the last's. It is 0 for all but per-thread slots.
-    pub stride: i64,
+    /// Only for a per-thread or per-tile slot.
+    pub stride: Option<Stride>,
+}
+
+/// Each group of `cores` has a slot of its own, `bytes` above the last group's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stride {
+    pub bytes: i64,
+    pub cores: NonZeroU8,
+}
+
+impl Stride {
+    pub fn new(bytes: i64, cores: NonZeroU8) -> Option<Self> {
+        (bytes != 0).then_some(Self { bytes, cores })
+    }
+
+    /// From the first slot to that of `core`.
+    pub fn offset(self, core: usize) -> i64 {
+        self.bytes.wrapping_mul((core / usize::from(self.cores.get())) as i64)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,7 +146,7 @@ pub enum Place {
 
 impl From<Place> for Address {
     fn from(place: Place) -> Self {
-        Self { place, stride: 0 }
+        Self { place, stride: None }
     }
 }
 

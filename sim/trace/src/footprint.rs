@@ -37,8 +37,8 @@ impl Footprint {
     #[inline]
     pub fn add(&mut self, address: Address, bytes: u64, cores: usize) {
         let Place::Absolute(first_slot) = address.place else { return };
-        let last_slot =
-            first_slot.saturating_add_signed(address.stride.saturating_mul(cores as i64 - 1));
+        let stride = address.stride.map_or(0, |stride| stride.bytes);
+        let last_slot = first_slot.saturating_add_signed(stride.saturating_mul(cores as i64 - 1));
         let low = first_slot.min(last_slot);
         let high = first_slot.max(last_slot).saturating_add(bytes.saturating_sub(1));
         if low < Layout::NEAR_LIMIT {

@@ -11,7 +11,7 @@ fn replay_is_within_a_tenth_of_execution() {
     let folder = Folder::with_program("shapes");
     let shapes = [
         "plain", "stack", "slot", "allocate", "leak", "nest", "distant", "markers", "roots",
-        "rounds",
+        "rounds", "tile",
     ];
     for shape in shapes {
         let program = format!("shapes -- {shape} 4000");

@@ -168,7 +168,7 @@ impl Caches {
         kind: AccessKind,
         start: Cycle,
     ) -> Cycle {
-        self.repeats[core].permits.grant(kind, line, false);
+        self.repeats[core].permits.grant(kind, line, false, None);
         if self.hit(core, line, kind, false) {
             return start;
         }

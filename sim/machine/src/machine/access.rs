@@ -246,7 +246,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         };
         let permits = &mut self.caches.repeats[core].permits;
         let is_recorded = permits.standing(kind, line).was_made;
-        permits.grant(kind, line, true);
+        permits.grant(kind, line, true, None);
         // An irrevocable task records nothing: no earlier task is left to conflict with it.
         if !is_recorded && let Some(entry) = self.cores[core].entry() {
             self.caches.signatures.insert(entry, line, kind);

@@ -306,11 +306,12 @@ impl Workload for Script {
         op: &mut Op,
     ) -> u32 {
         let mut step = self.advance(id, reply, limit, tracer);
-        while let Some(reply) = repeats.perform(step, &mut self.memory) {
-            if repeats.has_just_begun() {
-                let mailbox = &mut *self.mailbox(id);
-                mailbox.replies_before_repeats = mailbox.replies.len();
-            }
+        let mailbox = self.threads[id.index()].as_ref().unwrap().1.clone();
+        let remember = || {
+            let mailbox = &mut *mailbox.borrow_mut();
+            mailbox.replies_before_repeats = mailbox.replies.len();
+        };
+        while let Some(reply) = repeats.perform(step, &mut self.memory, remember) {
             step = step.then(self.advance(id, reply, limit, tracer));
         }
         *op = step.op;

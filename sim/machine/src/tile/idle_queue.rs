@@ -48,13 +48,11 @@ fn goes_after<Arguments>(
     &(other_summary, other): &(Summary, TaskId),
     tasks: &Tasks<Arguments>,
 ) -> bool {
-    let ties_are_settled = (summary.domain | other_summary.domain) & 1 == 0;
-    if (summary.domain ^ other_summary.domain <= 1)
-        & (ties_are_settled | (summary.timestamp != other_summary.timestamp))
-    {
-        return other_summary.timestamp <= summary.timestamp;
+    if summary.domain ^ other_summary.domain <= 1 && summary.timestamp != other_summary.timestamp {
+        return other_summary.timestamp < summary.timestamp;
     }
-    !task.goes_before(&tasks[other])
+    summary.domain == other_summary.domain && summary.domain % 2 == 0
+        || !task.goes_before(&tasks[other])
 }
 
 impl IdleQueue {

@@ -58,8 +58,12 @@ pub trait Tracer {
     fn enter_block(&mut self, block: BlockId);
 
     /// The load or store that ends this step goes to a per-thread slot: its address would be
-    /// `stride` bytes higher for each core that the thread's number were higher.
+    /// `stride` bytes higher for each core that the thread's number were higher. For an enqueue, it
+    /// is the hint that would be.
     fn per_thread_access(&mut self, stride: i64);
+
+    /// The same, for each tile that the tile's number were higher.
+    fn per_tile_access(&mut self, _stride: i64) {}
 }
 
 /// Follows nothing, at no cost.

@@ -16,7 +16,7 @@ pub use block::{Block, BlockId, Instruction, InstructionClass, NoTracer, Registe
 pub use layout::Layout;
 pub use memory::{AccessKind, Memory, SparseMemory};
 pub use op::{EffectKind, EffectOutcome, EffectPort, Fault, Op, Query, Step};
-pub use repeats::{Permit, Repeat, Repeats};
+pub use repeats::{Admission, Permit, Repeat, Repeats};
 pub use source::{CallSite, SourceLocation, Variable};
 pub use swarmsim_abi::EnqueueFlags;
 

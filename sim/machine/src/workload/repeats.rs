@@ -26,8 +26,6 @@ pub struct Repeat {
     pub(crate) delay: u32,
     pub size: u8,
     pub kind: AccessKind,
-    /// How many lines of its set had been used more recently.
-    rank: u8,
     pub(crate) tracked: bool,
 }
 
@@ -54,6 +52,17 @@ pub struct Permit {
     address: u64,
     size: u8,
     tracked: bool,
+    /// What the workload gave when it asked to [admit](Repeats::admit) such an access to the line.
+    pub token: u32,
+}
+
+/// The answer to a thread that has no permit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Admission {
+    Refused,
+    Granted,
+    /// The access will be its step's first repeat, so the workload must remember the thread as it is.
+    GrantedFirst,
 }
 
 /// One core's L1, and the hits of its current step.
@@ -61,6 +70,8 @@ pub struct Permit {
 #[repr(C, align(64))]
 pub struct Repeats {
     count: u8,
+    /// Zero until the step has been granted its first repeat.
+    room: u8,
     /// By [`AccessKind`].
     tracked_counts: [u8; 2],
     /// How many of a step's stores to tracked lines need nothing from the machine.
@@ -69,20 +80,27 @@ pub struct Repeats {
     unrecorded: u64,
     /// A bit for each permit that this step has taken for a line.
     renewed: u64,
+    /// A bit for each repeat that has changed the order of its set.
+    reordered: u64,
     /// Where the running task's stack begins. The main thread has none, and no tracked accesses.
     stack: Option<u64>,
     pub(crate) permits: Permits,
     pub(crate) l1: L1Cache,
+    /// For each of those, how many lines of the set had been used more recently.
+    ranks: [u8; MOST_REPEATS],
     repeats: [Repeat; MOST_REPEATS],
 }
 
 impl Repeats {
     pub(crate) fn new(l1: &CacheConfig) -> std::io::Result<Self> {
         let (kind, tracked) = (AccessKind::Load, false);
-        let (address, value, old_value, delay, size, rank) = Default::default();
-        let unused = Repeat { address, value, old_value, delay, size, kind, rank, tracked };
+        let (address, value, old_value, delay, size) = Default::default();
+        let unused = Repeat { address, value, old_value, delay, size, kind, tracked };
         Ok(Self {
             count: 0,
+            room: 0,
+            reordered: 0,
+            ranks: [0; MOST_REPEATS],
             tracked_counts: [0; 2],
             free_stores: 0,
             permits: Permits::new(l1.sets_per_core()),
@@ -94,66 +112,119 @@ impl Repeats {
         })
     }
 
-    /// Performs the op that ends `step` if it is a hit, and returns its reply. If that was the step's
-    /// [first](Self::has_just_begun), the workload must remember the thread as it is before the reply.
+    /// Performs the op that ends `step` if it is a hit, and returns its reply. It first calls `remember`
+    /// if that is the step's first repeat, to which a rewind may come back.
     #[inline(always)]
-    pub fn perform(&mut self, step: Step, memory: &mut impl Memory) -> Option<u64> {
+    pub fn perform(
+        &mut self,
+        step: Step,
+        memory: &mut impl Memory,
+        remember: impl FnOnce(),
+    ) -> Option<u64> {
         let (kind, address, size, value) = match step.op {
             Op::Load { address, size } => (AccessKind::Load, address, size, 0),
             Op::Store { address, size, value } => (AccessKind::Store, address, size, value),
             _ => return None,
         };
-        let is_near_and_aligned =
-            size.is_power_of_two() && address & !(Layout::NEAR_LIMIT - u64::from(size)) == 0;
-        if usize::from(self.count) >= MOST_REPEATS || !is_near_and_aligned {
+        if !size.is_power_of_two() {
             return None;
         }
-        let line = Line((address / LINE_BYTES) as u32);
+        let permit = self.permit(kind, address, size).or_else(|| {
+            let is_allowed = match kind {
+                AccessKind::Load => memory.load(address, size).is_some(),
+                AccessKind::Store => memory.can_store(address, size),
+            };
+            match self.admit_apart(kind, address, size, is_allowed) {
+                Admission::Refused => return None,
+                Admission::Granted => {}
+                Admission::GrantedFirst => remember(),
+            }
+            self.permit(kind, address, size)
+        })?;
+        let values = match kind {
+            AccessKind::Load => [memory.load(address, size)?; 2],
+            AccessKind::Store => [value, memory.swap(address, size, value)?],
+        };
+        self.record(permit, values, step.instructions);
+        Some(if kind == AccessKind::Load { values[0] } else { 0 })
+    }
+
+    #[inline(never)]
+    fn admit_apart(
+        &mut self,
+        kind: AccessKind,
+        address: u64,
+        size: u8,
+        is_allowed: bool,
+    ) -> Admission {
+        self.admit(kind, address, size, || is_allowed.then_some(0))
+    }
+
+    /// The parts of [`perform`](Self::perform), for a workload with a quicker way to its memory.
+    /// Given a permit, the thread performs its access of 1, 2, 4 or 8 bytes, and [records](Self::record) it.
+    #[inline(always)]
+    pub fn permit(&self, kind: AccessKind, address: u64, size: u8) -> Option<Permit> {
+        let permit = self.permits.find(kind, address, size)?;
+        (self.count < self.room && self.affords(kind, permit.tracked)).then_some(Permit {
+            kind,
+            address,
+            size,
+            tracked: permit.tracked,
+            token: permit.token,
+        })
+    }
+
+    /// Gives the access a permit if it is a hit, and if `token` finds that memory allows its kind on its
+    /// line. The thread must then perform it.
+    #[inline(always)]
+    pub fn admit(
+        &mut self,
+        kind: AccessKind,
+        address: u64,
+        size: u8,
+        token: impl FnOnce() -> Option<u32>,
+    ) -> Admission {
+        let (count, line) = (usize::from(self.count), Line((address / LINE_BYTES) as u32));
+        if count >= MOST_REPEATS || address & !(Layout::NEAR_LIMIT - u64::from(size)) != 0 {
+            return Admission::Refused;
+        }
         let Standing { was_made, is_hit, mut tracked } = self.permits.standing(kind, line);
         // But for a task's stack, a first store to a line must be seen in its own cycle.
         if kind == AccessKind::Store && !was_made && !self.is_on_stack(address) {
-            return None;
+            return Admission::Refused;
         }
         let mut slot = None;
         if !is_hit {
             tracked = self.stack.is_some() && !self.is_on_stack(address);
-            slot = Some(self.l1.find_hit(line, kind, tracked)?);
+            slot = self.l1.find_hit(line, kind, tracked);
         }
-        let permit = self.afford(Permit { kind, address, size, tracked })?;
-        let (value, old_value) = match kind {
-            AccessKind::Load => (memory.load(address, size)?, 0),
-            AccessKind::Store => (value, memory.swap(address, size, value)?),
-        };
-        let mut rank = 0;
+        if !(is_hit || slot.is_some()) || !self.affords(kind, tracked) {
+            return Admission::Refused;
+        }
+        let Some(token) = token() else { return Admission::Refused };
         if let Some(slot) = slot {
-            rank = self.l1.touch(slot);
+            self.ranks[count] = self.l1.touch(slot);
+            self.reordered |= 1 << count;
             self.renewed |= 1 << self.permits.index(line);
         }
-        self.unrecorded |= u64::from(tracked & !was_made) << self.count;
-        self.permits.grant(kind, line, tracked);
-        self.push(permit, [value, old_value], step.instructions, rank);
-        Some(if kind == AccessKind::Load { value } else { 0 })
-    }
-
-    #[inline(always)]
-    pub fn has_just_begun(&self) -> bool {
-        self.count == 1
-    }
-
-    /// A shortcut for the commonest hits of 1, 2, 4 or 8 bytes. Given a permit, which is only for an aligned
-    /// access, the thread may perform one below [`Layout::NEAR_LIMIT`] and [`record`](Self::record) it.
-    #[inline(always)]
-    pub fn permit(&self, kind: AccessKind, address: u64, size: u8) -> Option<Permit> {
-        let tracked = self.permits.find(kind, address, size)?;
-        let has_room = (1..MOST_REPEATS).contains(&usize::from(self.count));
-        self.afford(Permit { kind, address, size, tracked }).filter(|_| has_room)
+        self.unrecorded |= u64::from(tracked & !was_made) << count;
+        self.permits.grant(kind, line, tracked, Some(token));
+        self.room = MOST_REPEATS as u8;
+        if count == 0 { Admission::GrantedFirst } else { Admission::Granted }
     }
 
     /// `values` are what the access read or wrote, and what a store overwrote. `instructions` are those
     /// of the step, up to and including its own.
     #[inline(always)]
-    pub fn record(&mut self, permit: Permit, values: [u64; 2], instructions: u32) {
-        self.push(permit, values, instructions, 0);
+    pub fn record(&mut self, permit: Permit, [value, old_value]: [u64; 2], instructions: u32) {
+        let Permit { kind, address, size, tracked, .. } = permit;
+        let repeat = &mut self.repeats[usize::from(self.count) % MOST_REPEATS];
+        *repeat = Repeat { address, value, delay: instructions, size, kind, tracked, ..*repeat };
+        if kind == AccessKind::Store {
+            repeat.old_value = old_value;
+        }
+        self.count += 1;
+        self.tracked_counts[kind as usize] += u8::from(tracked);
     }
 
     #[inline(always)]
@@ -161,20 +232,10 @@ impl Repeats {
         self.stack.is_some_and(|bottom| address.wrapping_sub(bottom) < Layout::STACK_BYTES)
     }
 
-    /// A store's log entry must fit the line that the log is at.
+    /// A tracked store's log entry must fit the line that the log is at.
     #[inline(always)]
-    fn afford(&self, permit: Permit) -> Option<Permit> {
-        let is_logged = permit.kind == AccessKind::Store && permit.tracked;
-        (!is_logged || self.tracked_stores() < self.free_stores).then_some(permit)
-    }
-
-    #[inline(always)]
-    fn push(&mut self, permit: Permit, [value, old_value]: [u64; 2], instructions: u32, rank: u8) {
-        let Permit { kind, address, size, tracked } = permit;
-        self.repeats[usize::from(self.count) % MOST_REPEATS] =
-            Repeat { address, value, old_value, delay: instructions, size, kind, rank, tracked };
-        self.count += 1;
-        self.tracked_counts[kind as usize] += u8::from(tracked);
+    fn affords(&self, kind: AccessKind, tracked: bool) -> bool {
+        kind == AccessKind::Load || self.tracked_stores() + u8::from(tracked) <= self.free_stores
     }
 }
 
@@ -205,7 +266,9 @@ impl Repeats {
         while usize::from(self.count) > count {
             self.count -= 1;
             let repeat = &self.repeats[usize::from(self.count)];
-            self.l1.untouch(repeat.line(), repeat.rank);
+            if self.reordered >> self.count & 1 == 1 {
+                self.l1.untouch(repeat.line(), self.ranks[usize::from(self.count)]);
+            }
             self.tracked_counts[repeat.kind as usize] -= u8::from(repeat.tracked);
             self.unrecorded &= !(1 << self.count);
             self.permits.revoke_all();
@@ -214,7 +277,8 @@ impl Repeats {
 
     #[inline(always)]
     pub(crate) fn close(&mut self) {
-        (self.count, self.tracked_counts, self.unrecorded, self.renewed) = (0, [0; 2], 0, 0);
+        (self.count, self.room, self.tracked_counts) = (0, 0, [0; 2]);
+        (self.unrecorded, self.renewed, self.reordered) = (0, 0, 0);
     }
 
     /// The loads that the task's read set should come to hold, and does not.

@@ -4,9 +4,9 @@
 //! register. Nothing depends on that, as a chain returns once it has used its fuel.
 
 use bytemuck::Contiguous;
-use swarmsim_machine::workload::Op;
+use swarmsim_machine::workload::{AccessKind, Admission, Op};
 
-use super::execute::{Flow, execute};
+use super::execute::{Flow, ask_for, execute};
 use super::mode::Mode;
 use crate::code::{Code, RESOLVE};
 use crate::hart::Hart;
@@ -105,14 +105,16 @@ fn handle<M: Mode, const KIND: u8>(
         Flow::Resolve => return stop(hart, index(), Stop::Resolve),
         Flow::Print => return stop(hart, index() + 1, Stop::Print),
         Flow::Instead(kind) => return handler::<M>(kind)(hart, steps, chain),
+        Flow::Declined(AccessKind::Load, address, size) => {
+            return admit::<M, false>(hart, steps, chain, address, size);
+        }
+        Flow::Declined(AccessKind::Store, address, size) => {
+            return admit::<M, true>(hart, steps, chain, address, size);
+        }
         Flow::Request(op) => {
             *chain.op = op;
-            return match op {
-                Op::Load { .. } if M::REPEATS => repeat::<M, false>(hart, rest, chain),
-                Op::Store { .. } if M::REPEATS => repeat::<M, true>(hart, rest, chain),
-                // A finishing task stays where it is, to finish after any effect.
-                _ => stop(hart, index() + usize::from(kind != Kind::Finish), Stop::Request),
-            };
+            // A finishing task stays where it is, to finish after any effect.
+            return stop(hart, index() + usize::from(kind != Kind::Finish), Stop::Request);
         }
     };
     if fuel() <= 0 || !chain.mode.jump(target, fuel()) {
@@ -121,22 +123,30 @@ fn handle<M: Mode, const KIND: u8>(
     enter(hart, target, fuel(), chain)
 }
 
-/// Goes on if the mode can perform, after all, the access that the last step has asked for.
+/// Takes an access's step again if the mode admits it, and otherwise asks the machine.
 #[inline(never)]
-fn repeat<M: Mode, const IS_STORE: bool>(
+fn admit<M: Mode, const IS_STORE: bool>(
     hart: &mut Hart,
     steps: &[Decoded],
     chain: &mut Chain<'_, M>,
+    address: u64,
+    size: u8,
 ) -> (Stop, isize) {
-    let fuel = steps.len() as isize - chain.floor;
-    hart.next = (chain.all_steps.len() - steps.len()) as u32;
-    let reply = match *chain.op {
-        op @ Op::Load { .. } if !IS_STORE => chain.mode.repeat(op, hart, fuel),
-        op @ Op::Store { .. } if IS_STORE => chain.mode.repeat(op, hart, fuel),
-        _ => None,
-    };
-    let Some(reply) = reply else { return (Stop::Request, fuel) };
-    hart.accept_reply(reply);
+    let kind = if IS_STORE { AccessKind::Store } else { AccessKind::Load };
+    match chain.mode.admit(kind, address, size) {
+        Admission::Granted => handler::<M>(steps[0].kind)(hart, steps, chain),
+        Admission::GrantedFirst => mark(hart, steps, chain),
+        Admission::Refused => {
+            *chain.op = ask_for(&steps[0], (kind, address, size), hart);
+            hart.next = (chain.all_steps.len() - steps.len() + 1) as u32;
+            (Stop::Request, steps.len() as isize - 1 - chain.floor)
+        }
+    }
+}
+
+#[inline(never)]
+fn mark<M: Mode>(hart: &mut Hart, steps: &[Decoded], chain: &mut Chain<'_, M>) -> (Stop, isize) {
+    hart.mark((chain.all_steps.len() - steps.len()) as u32);
     handler::<M>(steps[0].kind)(hart, steps, chain)
 }
 

@@ -1,7 +1,7 @@
 //! What each instruction does.
 
 use swarmsim_abi::instruction::Service;
-use swarmsim_machine::workload::{EffectKind, Op, Query};
+use swarmsim_machine::workload::{AccessKind, EffectKind, Op, Query};
 
 use super::mode::Mode;
 use crate::code::{Code, FINISH};
@@ -21,6 +21,8 @@ pub enum Flow {
     Print,
     /// Take the step as one of this more general kind.
     Instead(Kind),
+    /// The mode has declined the access at this address, of this size.
+    Declined(AccessKind, u64, u8),
     Request(Op),
 }
 
@@ -94,21 +96,10 @@ pub fn execute(
         Remw => word(remainder(word(a()), word(b()))),
         Remuw => word(low(a()).checked_rem(low(b())).unwrap_or(a())),
 
-        Lb => return load::<1>(step, fuel, hart, mode, Widening::sign(1)),
-        Lh => return load::<2>(step, fuel, hart, mode, Widening::sign(2)),
-        Lw => return load::<4>(step, fuel, hart, mode, Widening::sign(4)),
-        Ld => return load::<8>(step, fuel, hart, mode, Widening::ZERO),
-        Lbu => return load::<1>(step, fuel, hart, mode, Widening::ZERO),
-        Lhu => return load::<2>(step, fuel, hart, mode, Widening::ZERO),
-        Lwu => return load::<4>(step, fuel, hart, mode, Widening::ZERO),
-        Flw => {
-            hart.used_float = true;
-            return load::<4>(step, fuel, hart, mode, Widening::NAN_BOX);
-        }
-        Fld => {
-            hart.used_float = true;
-            return load::<8>(step, fuel, hart, mode, Widening::ZERO);
-        }
+        Lb | Lbu => return load::<1>(kind, step, fuel, hart, mode),
+        Lh | Lhu => return load::<2>(kind, step, fuel, hart, mode),
+        Lw | Lwu | Flw => return load::<4>(kind, step, fuel, hart, mode),
+        Ld | Fld => return load::<8>(kind, step, fuel, hart, mode),
         Sb => return store::<1>(step, fuel, hart, mode),
         Sh => return store::<2>(step, fuel, hart, mode),
         Sw => return store::<4>(step, fuel, hart, mode),
@@ -189,24 +180,42 @@ fn remainder(a: u64, b: u64) -> u64 {
 }
 
 #[inline(always)]
+fn widening(load: Kind) -> Widening {
+    // A table spares a branch where the kind is not a constant.
+    const FROM_LB: [Widening; 9] = {
+        let (zero, boxed) = (Widening::ZERO, Widening::NAN_BOX);
+        [
+            Widening::sign(1),
+            Widening::sign(2),
+            Widening::sign(4),
+            zero,
+            zero,
+            zero,
+            zero,
+            boxed,
+            zero,
+        ]
+    };
+    FROM_LB[load as usize - Kind::Lb as usize]
+}
+
+#[inline(always)]
 fn load<const SIZE: usize>(
+    kind: Kind,
     step: &Decoded,
     fuel: impl Fn() -> isize,
     hart: &mut Hart,
     mode: &mut impl Mode,
-    widening: Widening,
 ) -> Flow {
-    let address = hart[step.rs1].wrapping_add(step.immediate as u64);
-    match mode.load::<SIZE>(address, fuel) {
-        Some(value) => {
-            hart[step.rd] = widening.apply(value);
-            Flow::Next
-        }
-        None => {
-            hart.expect_reply(step.rd, widening);
-            Flow::Request(Op::Load { address, size: SIZE as u8 })
-        }
+    if matches!(kind, Kind::Flw | Kind::Fld) {
+        hart.used_float = true;
     }
+    let address = hart[step.rs1].wrapping_add(step.immediate as u64);
+    let Some(value) = mode.load::<SIZE>(address, fuel) else {
+        return Flow::Declined(AccessKind::Load, address, SIZE as u8);
+    };
+    hart[step.rd] = widening(kind).apply(value);
+    Flow::Next
 }
 
 #[inline(always)]
@@ -216,11 +225,25 @@ fn store<const SIZE: usize>(
     hart: &mut Hart,
     mode: &mut impl Mode,
 ) -> Flow {
-    let (address, value) = (hart[step.rs1].wrapping_add(step.immediate as u64), hart[step.rs2]);
-    match mode.store::<SIZE>(address, value, fuel) {
+    let address = hart[step.rs1].wrapping_add(step.immediate as u64);
+    match mode.store::<SIZE>(address, hart[step.rs2], fuel) {
         Some(()) => Flow::Next,
-        None => Flow::Request(Op::Store { address, size: SIZE as u8, value }),
+        None => Flow::Declined(AccessKind::Store, address, SIZE as u8),
     }
+}
+
+/// The op with which `step` asks the machine for its access.
+#[inline(always)]
+pub fn ask_for(
+    step: &Decoded,
+    (kind, address, size): (AccessKind, u64, u8),
+    hart: &mut Hart,
+) -> Op {
+    if kind == AccessKind::Store {
+        return Op::Store { address, size, value: hart[step.rs2] };
+    }
+    hart.expect_reply(step.rd, widening(step.kind));
+    Op::Load { address, size }
 }
 
 #[inline(always)]

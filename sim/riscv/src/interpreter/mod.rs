@@ -83,12 +83,13 @@ impl Program {
                     return chain::run(
                         hart,
                         code,
-                        Repeating::new(memory, repeats, ()),
+                        Repeating::new(memory.common_access(), repeats, ()),
                         [done, limit],
                         op,
                     );
                 }
-                let (first, mode) = (hart.next, Repeating::new(memory, repeats, &mut *followed));
+                let (first, mode) =
+                    (hart.next, Repeating::new(memory.common_access(), repeats, &mut *followed));
                 let (stop, ran) = chain::run(hart, code, mode, [done, limit], op);
                 tracing.announce(thread, (first, followed.jumps(), ran), code, memory, tracer);
                 (stop, ran)

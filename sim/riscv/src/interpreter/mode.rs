@@ -1,17 +1,13 @@
 //! The ways to run a thread. They differ in where a chain stops, and in who performs accesses.
 
-use swarmsim_machine::workload::{AccessKind, Op, Repeats, Step};
+use swarmsim_machine::workload::{AccessKind, Admission, Repeats};
 
-use crate::hart::Hart;
-use crate::memory::{CommonAccess, GuestMemory};
+use crate::memory::CommonAccess;
 
 /// `fuel` is what the chain will have left after the instruction. An access that a mode does not
 /// perform is asked of the machine.
 pub trait Mode {
     const STOPS_AFTER_STEP: bool = false;
-
-    /// Whether [`repeat`](Self::repeat) is worth a try.
-    const REPEATS: bool = false;
 
     /// The chain has jumped to the step at `target`. Returns whether it may go on.
     #[inline(always)]
@@ -38,10 +34,10 @@ pub trait Mode {
         None
     }
 
-    /// A slower second chance for the access that the hart is asking for. Returns its reply.
+    /// Readies the mode, if it can, to perform an access that it has just declined.
     #[inline(always)]
-    fn repeat(&mut self, _access: Op, _hart: &mut Hart, _fuel: isize) -> Option<u64> {
-        None
+    fn admit(&mut self, _kind: AccessKind, _address: u64, _size: u8) -> Admission {
+        Admission::Refused
     }
 }
 
@@ -108,7 +104,7 @@ impl Mode for CommonAccess<'_> {
 pub struct Repeating<'a, Jumps> {
     /// The mode that follows jumps, if any does.
     jumps: Jumps,
-    memory: &'a mut GuestMemory,
+    memory: CommonAccess<'a>,
     repeats: &'a mut Repeats,
     /// The instructions that the step will have run when the chain has no fuel left.
     instructions_at_empty: u32,
@@ -116,7 +112,7 @@ pub struct Repeating<'a, Jumps> {
 
 impl<'a, Jumps> Repeating<'a, Jumps> {
     #[inline(always)]
-    pub fn new(memory: &'a mut GuestMemory, repeats: &'a mut Repeats, jumps: Jumps) -> Self {
+    pub fn new(memory: CommonAccess<'a>, repeats: &'a mut Repeats, jumps: Jumps) -> Self {
         Self { jumps, memory, repeats, instructions_at_empty: 0 }
     }
 
@@ -127,8 +123,6 @@ impl<'a, Jumps> Repeating<'a, Jumps> {
 }
 
 impl<Jumps: Mode> Mode for Repeating<'_, Jumps> {
-    const REPEATS: bool = true;
-
     #[inline(always)]
     fn start_chain(&mut self, instructions: u32, fuel: u32) {
         self.instructions_at_empty = instructions + fuel;
@@ -143,7 +137,7 @@ impl<Jumps: Mode> Mode for Repeating<'_, Jumps> {
     #[inline(always)]
     fn load<const SIZE: usize>(&mut self, address: u64, fuel: impl Fn() -> isize) -> Option<u64> {
         let permit = self.repeats.permit(AccessKind::Load, address, SIZE as u8)?;
-        let value = self.memory.common_access().try_load::<SIZE>(aligned::<SIZE>(address))?;
+        let value = self.memory.load_in::<SIZE>(permit.token, address);
         self.repeats.record(permit, [value; 2], self.instructions(fuel()));
         Some(value)
     }
@@ -156,25 +150,13 @@ impl<Jumps: Mode> Mode for Repeating<'_, Jumps> {
         fuel: impl Fn() -> isize,
     ) -> Option<()> {
         let permit = self.repeats.permit(AccessKind::Store, address, SIZE as u8)?;
-        let old_value =
-            self.memory.common_access().try_swap::<SIZE>(aligned::<SIZE>(address), value)?;
+        let old_value = self.memory.swap_in::<SIZE>(permit.token, address, value);
         self.repeats.record(permit, [value, old_value], self.instructions(fuel()));
         Some(())
     }
 
     #[inline(always)]
-    fn repeat(&mut self, op: Op, hart: &mut Hart, fuel: isize) -> Option<u64> {
-        let step = Step { instructions: self.instructions(fuel), op };
-        let reply = self.repeats.perform(step, self.memory)?;
-        if self.repeats.has_just_begun() {
-            hart.mark();
-        }
-        Some(reply)
+    fn admit(&mut self, kind: AccessKind, address: u64, size: u8) -> Admission {
+        self.repeats.admit(kind, address, size, || self.memory.locate_line(address, kind))
     }
-}
-
-/// Changes no address that has a permit, but shows the compiler that it cannot straddle a page.
-#[inline(always)]
-fn aligned<const SIZE: usize>(address: u64) -> u64 {
-    address & !(SIZE as u64 - 1)
 }

@@ -1,5 +1,9 @@
 //! The loads and stores that stay within one page and change no mapping, which is nearly all of them.
 
+use swarmsim_abi::LINE_BYTES;
+use swarmsim_machine::workload::AccessKind;
+
+use super::frames::ZERO_FRAME;
 use super::{PAGES, Page, Protection};
 use crate::address_map::PAGE_BYTES;
 
@@ -21,18 +25,59 @@ pub struct CommonAccess<'a> {
 impl CommonAccess<'_> {
     #[inline(always)]
     pub fn try_load<const SIZE: usize>(&self, address: u64) -> Option<u64> {
-        let (at, mut word) = (locate(self.pages, address, SIZE, Protection::READ.bits())?, [0; 8]);
-        word[..SIZE].copy_from_slice(self.bytes.get(at..at + SIZE)?);
-        Some(u64::from_le_bytes(word))
+        let at = locate(self.pages, address, SIZE, Protection::READ.bits())?;
+        Some(read(self.bytes.get(at..at + SIZE)?))
     }
 
     /// Returns the old value.
     #[inline(always)]
     pub fn try_swap<const SIZE: usize>(&mut self, address: u64, value: u64) -> Option<u64> {
         let at = locate(self.pages, address, SIZE, Page::STORE_READY)?;
-        let (bytes, mut old) = (self.bytes.get_mut(at..at + SIZE)?, [0; 8]);
-        old[..SIZE].copy_from_slice(bytes);
-        bytes.copy_from_slice(&value.to_le_bytes()[..SIZE]);
-        Some(u64::from_le_bytes(old))
+        Some(swap(self.bytes.get_mut(at..at + SIZE)?, value))
+    }
+}
+
+#[inline(always)]
+fn read(bytes: &[u8]) -> u64 {
+    let mut word = [0; 8];
+    word[..bytes.len()].copy_from_slice(bytes);
+    u64::from_le_bytes(word)
+}
+
+#[inline(always)]
+fn swap(bytes: &mut [u8], value: u64) -> u64 {
+    let old = read(bytes);
+    bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]);
+    old
+}
+
+#[inline(always)]
+fn in_line(line: u32, address: u64, size: usize) -> std::ops::Range<usize> {
+    let at = line as usize * LINE_BYTES as usize + (address % LINE_BYTES) as usize;
+    at..at + size
+}
+
+/// The same for lines that have been located beforehand.
+impl CommonAccess<'_> {
+    /// Where a near line lies in the arena, if it allows `kind` and stays there until a system call or a free.
+    #[inline(always)]
+    pub fn locate_line(&self, address: u64, kind: AccessKind) -> Option<u32> {
+        let page = self.pages[(address / PAGE_BYTES) as usize % PAGES];
+        let is_settled = match kind {
+            AccessKind::Load => page.0 & Protection::READ.bits() != 0 && page.frame() != ZERO_FRAME,
+            AccessKind::Store => page.0 & Page::STORE_READY != 0,
+        };
+        let at = u64::from(page.frame()) * PAGE_BYTES + address % PAGE_BYTES;
+        is_settled.then_some((at / LINE_BYTES) as u32)
+    }
+
+    #[inline(always)]
+    pub fn load_in<const SIZE: usize>(&self, line: u32, address: u64) -> u64 {
+        read(&self.bytes[in_line(line, address, SIZE)])
+    }
+
+    #[inline(always)]
+    pub fn swap_in<const SIZE: usize>(&mut self, line: u32, address: u64, value: u64) -> u64 {
+        swap(&mut self.bytes[in_line(line, address, SIZE)], value)
     }
 }

@@ -3,6 +3,7 @@
 mod blocks;
 mod slots;
 
+use swarmsim_abi::instruction::Service;
 use swarmsim_machine::workload::{Block, BlockId, Op, Query, ThreadId, Tracer};
 
 use self::blocks::Blocks;
@@ -15,8 +16,8 @@ use crate::memory::GuestMemory;
 struct TracedThread {
     /// The instructions of the announced block that have yet to run.
     left_in_block: usize,
-    /// Present once the task has asked for its thread's number.
-    slots: Option<Box<Slots>>,
+    /// By thread and by tile; present once the task has asked for either number.
+    slots: Option<Box<[Slots; 2]>>,
 }
 
 #[derive(Debug, Default)]
@@ -74,13 +75,13 @@ impl Tracing {
         }
     }
 
-    /// Follows the thread's next step, if it has read its number. Returns whether it has.
+    /// Follows the thread's next step, if it has read its own or its tile's number. Returns whether it has.
     #[inline(always)]
     pub fn follow_slots(&mut self, thread: ThreadId, code: &Code, hart: &Hart) -> bool {
         let Some(slots) = &mut self.threads[thread.index()].slots else { return false };
         let step = &code.steps[hart.next as usize];
         if step.kind.is_instruction() {
-            slots.follow(step, hart);
+            slots.iter_mut().for_each(|slots| slots.follow(step, hart));
         }
         true
     }
@@ -96,11 +97,20 @@ impl Tracing {
         tracer: &mut impl Tracer,
     ) {
         match (&mut self.threads[thread.index()].slots, op) {
-            (Some(slots), Op::Load { .. } | Op::Store { .. }) if slots.address_slope != 0 => {
-                tracer.per_thread_access(slots.address_slope)
+            (Some(slots), Op::Load { .. } | Op::Store { .. } | Op::Enqueue) => {
+                match slots.each_ref().map(|slots| slots.slope) {
+                    [0, 0] => {}
+                    [0, by_tile] => tracer.per_tile_access(by_tile),
+                    [by_thread, _] => tracer.per_thread_access(by_thread),
+                }
             }
-            (slots @ None, Op::Query(Query::ThreadId)) if thread != ThreadId::MAIN => {
-                slots.insert(Box::default()).follow(&code.steps[hart.next as usize - 1], hart)
+            (slots @ None, Op::Query(Query::ThreadId | Query::TileId))
+                if thread != ThreadId::MAIN =>
+            {
+                let mut both = [Service::ThreadId, Service::TileId].map(Slots::new);
+                let query = &code.steps[hart.next as usize - 1];
+                both.iter_mut().for_each(|slots| slots.follow(query, hart));
+                *slots = Some(Box::new(both));
             }
             _ => {}
         }

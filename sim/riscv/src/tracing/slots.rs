@@ -1,7 +1,7 @@
-//! Finds accesses to per-thread slots, such as `counts[tid()]`.
+//! Finds accesses to per-thread or per-tile slots, such as `counts[tid()]`.
 //!
-//! Each value has a slope: how much larger it would be if the thread's number were one higher. Slopes
-//! follow the arithmetic that compilers use for indexing; anything else has none.
+//! Each value has a slope: how much larger it would be if the thread's or tile's number were one higher.
+//! Slopes follow the arithmetic that compilers use for indexing; anything else has none.
 
 use hashbrown::HashMap;
 use swarmsim_abi::instruction::Service;
@@ -12,25 +12,20 @@ use crate::isa::{Decoded, Kind, Register};
 
 #[derive(Debug)]
 pub struct Slots {
+    /// The one that gives the number.
+    service: Service,
     registers: [i64; Register::COUNT],
     /// The nonzero slopes of values on the task's stack, by address.
     spilled: HashMap<u64, i64>,
-    /// The slope of the last instruction's first operand, which is the address of any access.
-    pub address_slope: i64,
-}
-
-impl Default for Slots {
-    fn default() -> Self {
-        Self { registers: [0; Register::COUNT], spilled: HashMap::new(), address_slope: 0 }
-    }
-}
-
-#[inline]
-fn reads_thread_id(step: &Decoded) -> bool {
-    step.kind == Kind::Service && step.service() == Service::ThreadId
+    /// That of the last instruction's address if it is an access, or of its hint if it is an enqueue.
+    pub slope: i64,
 }
 
 impl Slots {
+    pub fn new(service: Service) -> Self {
+        Self { service, registers: [0; Register::COUNT], spilled: HashMap::new(), slope: 0 }
+    }
+
     /// Follows an instruction that `hart` is about to run.
     pub fn follow(&mut self, step: &Decoded, hart: &Hart) {
         use Kind::*;
@@ -40,10 +35,10 @@ impl Slots {
             (self.registers[step.rs1 as usize], self.registers[step.rs2 as usize]);
         let immediate = step.immediate as u64;
         let address = a.wrapping_add(immediate);
-        self.address_slope = slope_a;
+        self.slope = if step.kind == Enqueue { slope_b } else { slope_a };
 
         self.registers[step.rd as usize] = match step.kind {
-            _ if reads_thread_id(step) => 1,
+            Service if step.service() == self.service => 1,
             Addi | Addiw => slope_a,
             Add | Addw => slope_a.wrapping_add(slope_b),
             Sub | Subw => slope_a.wrapping_sub(slope_b),

@@ -1,5 +1,6 @@
 //! Bytes to events.
 
+use std::num::NonZeroU8;
 use std::ops::Range;
 
 use swarmsim_abi::MAX_TASK_ARGUMENTS;
@@ -10,6 +11,7 @@ use super::{ACCESS_KINDS, Context, EFFECT_KINDS, QUERIES, hint, mode, outcome, t
 use crate::error::Corrupt;
 use crate::event::{
     Action, Address, Claim, Effect, Event, Hint, LONGEST_SPAN, MOST_INSTRUCTIONS, Place, Spawn,
+    Stride,
 };
 
 /// An event's tag, its instructions, and where the numbers of its blocks lie.
@@ -78,7 +80,7 @@ impl Context {
     #[inline(always)]
     fn address(&mut self, input: &mut Reader<'_>) -> Result<Address, Corrupt> {
         let first = input.byte()?;
-        let place = match first & !mode::PER_THREAD {
+        let place = match first & !(mode::PER_THREAD | mode::SHARED_SLOTS) {
             register @ ..mode::STACK => {
                 let last = &mut self.addresses[usize::from(register)];
                 *last = input.difference(*last)?;
@@ -93,7 +95,13 @@ impl Context {
         if !place.is_valid() {
             return Err(Corrupt("an offset is out of range"));
         }
-        let stride = if first & mode::PER_THREAD == 0 { 0 } else { input.difference(0)? as i64 };
+        let mut stride = None;
+        if first & mode::PER_THREAD != 0 {
+            let bytes = input.difference(0)? as i64;
+            let cores = if first & mode::SHARED_SLOTS == 0 { 1 } else { input.byte()? };
+            stride =
+                Stride::new(bytes, NonZeroU8::new(cores).ok_or(Corrupt("a slot has no cores"))?);
+        }
         Ok(Address { place, stride })
     }
 

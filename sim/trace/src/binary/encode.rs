@@ -82,7 +82,11 @@ impl Encoder {
     }
 
     fn address(&mut self, out: &mut Vec<u8>, Address { place, stride }: Address) {
-        let per_thread = if stride == 0 { 0 } else { mode::PER_THREAD };
+        let per_thread = match stride.map(|stride| stride.cores.get()) {
+            None => 0,
+            Some(1) => mode::PER_THREAD,
+            Some(_) => mode::PER_THREAD + mode::SHARED_SLOTS,
+        };
         match place {
             Place::Absolute(address) => {
                 let register = self.register_for(address);
@@ -100,8 +104,9 @@ impl Encoder {
                 out.put_number(offset);
             }
         }
-        if stride != 0 {
-            out.put_difference(stride as u64, 0);
+        if let Some(stride) = stride {
+            out.put_difference(stride.bytes as u64, 0);
+            out.extend(Some(stride.cores.get()).filter(|&cores| cores > 1));
         }
     }
 

@@ -43,6 +43,7 @@ mod mode {
     pub const ALLOCATION: u8 = 9;
     /// Added to any of the others.
     pub const PER_THREAD: u8 = 16;
+    pub const SHARED_SLOTS: u8 = 32;
 }
 
 mod hint {

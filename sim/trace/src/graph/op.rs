@@ -1,10 +1,14 @@
 //! One element of an `ops` list, and its meaning.
 
+use std::num::NonZeroU8;
+
 use serde::{Deserialize, Serialize};
 use swarmsim_machine::workload::{AccessKind, EffectKind, EffectOutcome, Fault, Layout};
 
 use super::values::{Cause, Location, Name, Number, Parts, Question, Yes};
-use crate::event::{Action, Address, Claim, Effect, Hint, LONGEST_SPAN, MOST_INSTRUCTIONS, Place};
+use crate::event::{
+    Action, Address, Claim, Effect, Hint, LONGEST_SPAN, MOST_INSTRUCTIONS, Place, Stride,
+};
 
 /// One of the keys down to `run`, and those of the rest that go with it.
 #[serde_with::skip_serializing_none]
@@ -192,7 +196,11 @@ impl Location {
                 "`stack` is from 1 to {stack}, and `offset` at most {LONGEST_SPAN}"
             ));
         }
-        Ok(Address { place, stride: parts.per_thread.unwrap_or(0) })
+        if parts.cores_per_slot.is_some() && parts.per_thread.is_none() {
+            return Err("`cores_per_slot` needs `per_thread`".to_owned());
+        }
+        let cores = parts.cores_per_slot.unwrap_or(NonZeroU8::MIN);
+        Ok(Address { place, stride: Stride::new(parts.per_thread.unwrap_or(0), cores) })
     }
 
     pub fn hint(self, number_block: NumberBlock<'_>) -> Result<Hint, String> {

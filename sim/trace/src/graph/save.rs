@@ -196,9 +196,13 @@ fn serialize(Effect { kind, claims, outcome }: Effect) -> JsonOp {
 }
 
 fn location(Address { place, stride }: Address) -> Location {
-    let mut parts = Parts { per_thread: (stride != 0).then_some(stride), ..Parts::default() };
+    let mut parts = Parts {
+        per_thread: stride.map(|stride| stride.bytes),
+        cores_per_slot: stride.map(|stride| stride.cores).filter(|cores| cores.get() > 1),
+        ..Parts::default()
+    };
     match place {
-        Place::Absolute(address) if stride == 0 => return Location::Number(Number(address)),
+        Place::Absolute(address) if stride.is_none() => return Location::Number(Number(address)),
         Place::Absolute(address) => parts.address = Some(Number(address)),
         Place::Stack(depth) => parts.stack = Some(Number(depth)),
         Place::Allocation { number, offset } => {

@@ -50,6 +50,7 @@ pub struct Parts {
     pub block: Option<Name>,
     pub offset: Option<Number>,
     pub per_thread: Option<i64>,
+    pub cores_per_slot: Option<std::num::NonZeroU8>,
     /// For hints alone.
     pub line_of: Option<Location>,
 }

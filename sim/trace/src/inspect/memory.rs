@@ -19,8 +19,8 @@ pub struct Word {
 /// none for a stack or a per-thread slot, which no other task sees.
 pub fn words(address: Address, bytes: u64) -> impl Iterator<Item = (Word, u8)> {
     let (block, start, bytes) = match address.place {
-        Place::Absolute(start) if address.stride == 0 => (None, start, bytes),
-        Place::Allocation { number, offset } if address.stride == 0 => {
+        Place::Absolute(start) if address.stride.is_none() => (None, start, bytes),
+        Place::Allocation { number, offset } if address.stride.is_none() => {
             (Some(number), offset, bytes)
         }
         _ => (None, 0, 0),

@@ -8,6 +8,7 @@ mod places;
 mod sink;
 
 use std::io::Write;
+use std::num::NonZeroU8;
 use std::ops::Range;
 
 use hashbrown::HashMap;
@@ -24,7 +25,8 @@ pub use self::sink::{Origin, Sink};
 use crate::binary::Writer;
 use crate::error::TraceError;
 use crate::event::{
-    Action, Address, Claim, Effect, Event, Hint, IGNORES_HINT, LONGEST_SPAN, Owner, Spawn, Tables,
+    Action, Address, Claim, Effect, Event, Hint, IGNORES_HINT, LONGEST_SPAN, Owner, Spawn, Stride,
+    Tables,
 };
 
 /// Work without any request is cut into events of about this many instructions.
@@ -56,6 +58,7 @@ pub fn follow<W: Workload>(
 ) -> Result<(Ending, Tables), TraceError> {
     let mut recorder = Recorder {
         places: Places::new(workload.layout()),
+        cores_per_tile: NonZeroU8::new(config.cores_per_tile as u8).unwrap_or(NonZeroU8::MIN),
         region: workload.timed_region(),
         workload,
         sink,
@@ -104,6 +107,7 @@ struct Recorder<'a, W> {
     error: Option<TraceError>,
     tracer: PathTracer,
     places: Places,
+    cores_per_tile: NonZeroU8,
     /// The number of each function.
     functions: HashMap<u64, u32>,
     region: TimedRegion,
@@ -153,11 +157,18 @@ impl<W: Workload> Recorder<'_, W> {
         self.tracer.stride = 0;
     }
 
+    /// That of the last step's address or hint.
+    #[inline]
+    fn stride(&self) -> Option<Stride> {
+        let cores = if self.tracer.is_per_tile { self.cores_per_tile } else { NonZeroU8::MIN };
+        Stride::new(self.tracer.stride, cores)
+    }
+
     #[inline]
     fn action_of(&mut self, op: Op, reply: u64, timed: bool) -> Action {
+        let stride = self.stride();
         let mut access = |kind, address, size| {
-            let address =
-                Address { place: self.places.of_access(address), stride: self.tracer.stride };
+            let address = Address { place: self.places.of_access(address), stride };
             Action::Access { kind, size, address }
         };
         match op {
@@ -294,7 +305,7 @@ impl<W: Workload> Workload for Recorder<'_, W> {
             hint: if flags.intersects(IGNORES_HINT) {
                 Hint::Value(0)
             } else {
-                self.places.of_hint(child.hint)
+                self.places.of_hint(child.hint, self.stride())
             },
             flags,
             argument_count: child.argument_count.min(MAX_TASK_ARGUMENTS as u8),

@@ -10,6 +10,7 @@ pub struct PathTracer {
     pub path: Vec<u8>,
     /// Of the access that ends this step.
     pub stride: i64,
+    pub is_per_tile: bool,
     /// The workload's blocks, in the order of first use, which gives them their numbers.
     pub used: Vec<BlockId>,
     numbers: Vec<Option<u32>>,
@@ -30,6 +31,10 @@ impl Tracer for PathTracer {
     }
 
     fn per_thread_access(&mut self, stride: i64) {
-        self.stride = stride;
+        (self.stride, self.is_per_tile) = (stride, false);
+    }
+
+    fn per_tile_access(&mut self, stride: i64) {
+        (self.stride, self.is_per_tile) = (stride, true);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use swarmsim_abi::LINE_BYTES;
 use swarmsim_machine::workload::Layout;
 
-use crate::event::{Hint, Place};
+use crate::event::{Address, Hint, Place, Stride};
 
 /// Blocks start at multiples of this. Counting in it keeps the map of millions of them small.
 const GRANULE: u64 = 16;
@@ -65,14 +65,20 @@ impl Places {
     }
 
     /// A number that happens to point into a block, or at its cache line, is taken to mean it.
-    pub fn of_hint(&mut self, hint: u64) -> Hint {
+    pub fn of_hint(&mut self, hint: u64, stride: Option<Stride>) -> Hint {
         let place = self.of_access(hint);
-        if place != Place::Absolute(hint) {
-            return Hint::Address(place.into());
+        if place == Place::Absolute(hint) {
+            let line = hint.checked_mul(LINE_BYTES);
+            let in_block = line.and_then(|line| self.in_allocation(line, line + (LINE_BYTES - 1)));
+            if let Some(place) = in_block {
+                let in_bytes =
+                    |it: Stride| Stride::new(it.bytes.wrapping_mul(LINE_BYTES as i64), it.cores);
+                return Hint::Line(Address { place, stride: stride.and_then(in_bytes) });
+            } else if stride.is_none() {
+                return Hint::Value(hint);
+            }
         }
-        let line = hint.checked_mul(LINE_BYTES);
-        let place = line.and_then(|line| self.in_allocation(line, line + (LINE_BYTES - 1)));
-        place.map_or(Hint::Value(hint), |place| Hint::Line(place.into()))
+        Hint::Address(Address { place, stride })
     }
 
     /// The first byte from `low` to `high` of a block that has one. The recent block is preferred.

@@ -9,7 +9,7 @@
 
 use swarmsim_abi::LINE_BYTES;
 
-use crate::event::{Address, Hint, Place};
+use crate::event::{Address, Hint, Place, Stride};
 use crate::footprint::FreeSpace;
 
 const GRANULE: u64 = 16;
@@ -88,14 +88,14 @@ impl Bindings {
                 self.block(number).unwrap_or_else(stand_in) + offset
             }
         };
-        if stride == 0 { address } else { self.slot(address, stride, core) }
+        stride.map_or(address, |stride| self.slot(address, stride, core))
     }
 
     /// The program made slots only for the cores that it saw. Each further group of as many cores
     /// gets a copy of them.
-    fn slot(&self, first_slot: u64, stride: i64, core: usize) -> u64 {
+    fn slot(&self, first_slot: u64, stride: Stride, core: usize) -> u64 {
         let (group, member) = (core / self.recorded_cores, core % self.recorded_cores);
-        let slot = first_slot.wrapping_add_signed(stride.wrapping_mul(member as i64));
+        let slot = first_slot.wrapping_add_signed(stride.offset(member));
         if group == 0 {
             return slot;
         }
@@ -104,10 +104,15 @@ impl Bindings {
 
     #[inline(always)]
     pub fn hint(&self, hint: Hint, core: usize) -> u64 {
+        // A hint names no memory, so it needs no copy on further cores.
+        let moved = |Address { place, stride }| {
+            let offset = stride.map_or(0, |stride| stride.offset(core));
+            self.address(place.into(), core).wrapping_add_signed(offset)
+        };
         match hint {
             Hint::Value(value) => value,
-            Hint::Address(address) => self.address(address, core),
-            Hint::Line(address) => self.address(address, core) / LINE_BYTES,
+            Hint::Address(address) => moved(address),
+            Hint::Line(address) => moved(address) / LINE_BYTES,
         }
     }
 }
@@ -186,8 +191,8 @@ mod tests {
     #[test]
     fn cores_beyond_those_recorded_get_slots_outside_the_array() {
         let (bindings, _) = bindings(2);
-        let slot =
-            |core| bindings.address(Address { place: Place::Absolute(4096), stride: 64 }, core);
+        let stride = Stride::new(64, std::num::NonZeroU8::MIN);
+        let slot = |core| bindings.address(Address { place: Place::Absolute(4096), stride }, core);
         assert_eq!([slot(0), slot(1)], [4096, 4160]);
         assert!(slot(2) > 1 << 40 && slot(3) == slot(2) + 64 && slot(4) > slot(3));
     }

@@ -14,7 +14,7 @@ use self::memory::ReplayMemory;
 use self::path::{Code, Path};
 use crate::cursor::{ChunkCache, Cursor, Position, RecordStart};
 use crate::error::TraceError;
-use crate::event::{Action, Effect, Event};
+use crate::event::{Action, Effect, Event, Stride};
 use crate::trace::Trace;
 
 /// How much of the trace stays decompressed.
@@ -52,13 +52,13 @@ enum Next {
 struct Request {
     instructions: u64,
     op: Op,
-    stride: i64,
+    stride: Option<Stride>,
     then: Next,
 }
 
 impl Request {
     fn instant(op: Op) -> Self {
-        Self { instructions: 0, op, stride: 0, then: Next::Read }
+        Self { instructions: 0, op, stride: None, then: Next::Read }
     }
 }
 
@@ -82,11 +82,7 @@ impl Thread {
     /// Performs the op that ends `step`, if it is a hit.
     #[inline(always)]
     fn repeat(&mut self, step: Step, repeats: &mut Repeats, memory: &mut ReplayMemory) -> bool {
-        let is_hit = repeats.perform(step, memory).is_some();
-        if is_hit && repeats.has_just_begun() {
-            self.mark = self.cursor.position();
-        }
-        is_hit
+        repeats.perform(step, memory, || self.mark = self.cursor.position()).is_some()
     }
 }
 
@@ -161,7 +157,7 @@ impl<'a> Replay<'a> {
     #[inline(always)]
     fn bind(&mut self, id: ThreadId, event: Event) -> Request {
         let thread = &mut self.threads[id.index()];
-        let (mut stride, mut then) = (0, Next::Read);
+        let (mut stride, mut then) = (None, Next::Read);
         let op = match event.action {
             Action::Compute => Op::Pause,
             Action::Access { kind, size, address } => {
@@ -227,8 +223,10 @@ impl<'a> Replay<'a> {
             thread.next = Next::Resume;
             return Step { instructions: limit, op: Op::Pause };
         }
-        if request.stride != 0 {
-            tracer.per_thread_access(request.stride);
+        match request.stride {
+            Some(stride) if stride.cores.get() == 1 => tracer.per_thread_access(stride.bytes),
+            Some(stride) => tracer.per_tile_access(stride.bytes),
+            None => {}
         }
         thread.next = request.then;
         Step { instructions: running as u32, op: request.op }

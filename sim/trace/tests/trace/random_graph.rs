@@ -35,7 +35,7 @@ pub fn random_graph(seed: u64, task_count: usize) -> String {
 fn op(rng: &mut ChaCha8Rng, blocks: usize) -> Value {
     let address = match rng.random_range(0..5) {
         0 => json!({"stack": rng.random_range(8..200)}),
-        1 => json!({"address": 1 << 20, "per_thread": 64}),
+        1 => json!({"address": 1 << 20, "per_thread": 64, "cores_per_slot": 1 + blocks % 2}),
         2 => json!({"block": rng.random_range(0..blocks), "offset": rng.random_range(0..56)}),
         3 => json!(format!("{:#x}", rng.random::<u64>() >> rng.random_range(1..40))),
         _ => json!(rng.random_range(0..2000)),

@@ -40,6 +40,14 @@ static void slot(uint64_t ts, uint64_t index) {
     slots[swarm_tid()].value += ts;
 }
 
+static void contribute(uint64_t ts, uint64_t value) { slots[swarm_tile_id()].value += ts + value; }
+
+/* A reduction, as t4cc makes one. */
+static void tile(uint64_t ts, uint64_t index) {
+    work(30 + index % 8);
+    swarm_enqueue(contribute, ts, swarm_tile_id(), SWARM_NOHASH, index);
+}
+
 static void consume(uint64_t ts, volatile uint64_t* block) {
     plain(ts, block[0] + block[12]);
     free((void*)block);
@@ -95,7 +103,8 @@ int main(int argc, char** argv) {
         void (*leaf)(uint64_t, uint64_t);
     } shapes[] = {{"plain", plain}, {"lengthy", lengthy},   {"stack", stack},
                   {"slot", slot},   {"allocate", allocate}, {"leak", leak},
-                  {"nest", nest},   {"distant", distant},   {"markers", markers}};
+                  {"nest", nest},   {"distant", distant},   {"markers", markers},
+                  {"tile", tile}};
     if (argc != 3)
         return 2;
     count = strtoull(argv[2], NULL, 10);
