@@ -106,7 +106,7 @@ impl VirtualTime {
         u128::from(self.timestamp) << 64 | u128::from(self.tiebreaker)
     }
 
-    /// Equal for times in the same domain, and never odd.
+    /// Equal for times in the same domain.
     #[inline(always)]
     pub(crate) fn domain_identity(&self) -> usize {
         identity(&self.domain)

@@ -98,7 +98,11 @@ impl Hart {
     pub fn mark(&mut self, next: u32) {
         (self.mark.next, self.mark.float_control) = (next, self.float_control());
         (self.mark.used_float, self.mark.reservation) = (self.used_float, self.reservation);
-        self.mark.registers[..FIRST_FLOAT].copy_from_slice(&self.registers[..FIRST_FLOAT]);
+        // In halves, the copy needs no call.
+        let (integers, kept) =
+            (self.registers.as_chunks::<16>().0, self.mark.registers.as_chunks_mut().0);
+        kept[0] = integers[0];
+        kept[1] = integers[1];
         if self.used_float {
             self.mark.registers[FIRST_FLOAT..].copy_from_slice(&self.registers[FIRST_FLOAT..]);
         }

@@ -10,11 +10,39 @@ use crate::binary::{Context, PlainAccess};
 use crate::error::TraceError;
 use crate::event::{Counts, Event, Owner};
 
+/// How much of a trace stays decompressed.
+pub const CACHE_BYTES: usize = 64 << 20;
+
 /// The compressed records.
 #[derive(Debug)]
 pub struct Chunks {
     pub source: Source,
-    pub frames: Vec<Frame>,
+    frames: Vec<Frame>,
+    /// If they all fit, they are decompressed only once.
+    kept: Option<Vec<Arc<[u8]>>>,
+}
+
+impl Chunks {
+    pub fn new(source: Source, frames: Vec<Frame>) -> Result<Self, TraceError> {
+        let mut chunks = Self { source, frames, kept: None };
+        if chunks.frames.iter().map(|frame| frame.plain_bytes as usize).sum::<usize>()
+            <= CACHE_BYTES
+        {
+            chunks.kept = Some(
+                (0..chunks.frames.len())
+                    .map(|number| chunks.get(number))
+                    .collect::<Result<_, _>>()?,
+            );
+        }
+        Ok(chunks)
+    }
+
+    fn get(&self, number: usize) -> Result<Arc<[u8]>, TraceError> {
+        Ok(match &self.kept {
+            Some(kept) => kept[number].clone(),
+            None => self.source.contents(&self.frames[number])?.into(),
+        })
+    }
 }
 
 /// Drops the oldest chunk first: replay moves through a trace roughly in the order of recording.
@@ -39,7 +67,7 @@ impl<'a> ChunkCache<'a> {
         if let Some(chunk) = slot {
             return Ok(chunk.clone());
         }
-        let chunk: Arc<[u8]> = self.chunks.source.contents(&self.chunks.frames[number])?.into();
+        let chunk = self.chunks.get(number)?;
         self.bytes += chunk.len();
         while self.bytes > self.capacity
             && let Some(oldest) = self.oldest_first.pop_front()

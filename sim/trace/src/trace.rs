@@ -58,7 +58,7 @@ impl Trace {
     fn new(source: Source) -> Result<Self, TraceError> {
         let (frames, tables) = source.frames()?;
         let (tables, declared) = tables::decode(&source.contents(&tables)?)?;
-        let chunks = Chunks { source, frames };
+        let chunks = Chunks::new(source, frames)?;
         let index = Index::build(&chunks, &tables, declared)?;
         let free_space = index.footprint.free_space()?;
         Ok(Self { chunks, tables, index, free_space })

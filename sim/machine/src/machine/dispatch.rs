@@ -43,6 +43,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         let tile = &mut self.tiles[self.cores[core].tile];
         tile.settle(self.wheel.now(), &mut self.ledger);
         tile.set_free(core, true);
+        tile.idle.waiting = 0;
     }
 
     #[inline(always)]
@@ -147,12 +148,15 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     #[inline(always)]
     fn first_eligible(
-        &self,
+        &mut self,
         id: TileId,
         head_is_irrevocable: bool,
     ) -> Result<(usize, TaskId), Refusal> {
-        let (tile, mut refusal, mut waiting_hint) = (&self.tiles[id], None, None);
-        for (position, task_id) in tile.idle.iter().enumerate() {
+        let tile = &self.tiles[id];
+        let (mut position, mut waiting) = (tile.idle.waiting, tile.idle.waiting);
+        let (mut refusal, mut waiting_hint) = ((waiting > 0).then_some(Stall::SameHint), None);
+        let found = loop {
+            let Some(task_id) = tile.idle.get(position) else { break Err(refusal) };
             let task = &self.tasks[task_id];
             let hint = task.descriptor.hint;
             let obstacle = if task.is_requeuer() {
@@ -163,17 +167,19 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 // If an earlier task with this hint must wait, so must this one.
                 && (waiting_hint == Some(hint) || self.waits_for_same_hint(task, tile))
             {
+                waiting += usize::from(waiting == position && !task.cannot_speculate());
                 waiting_hint = Some(hint);
                 Some(Stall::SameHint)
             } else {
                 None
             };
             if obstacle.is_none() {
-                return Ok((position, task_id));
+                break Ok((position, task_id));
             }
-            refusal = refusal.or(obstacle);
-        }
-        Err(refusal)
+            (refusal, position) = (refusal.or(obstacle), position + 1);
+        };
+        self.tiles[id].idle.waiting = waiting;
+        found
     }
 
     /// Tasks with the same hint are likely to conflict, so a task waits for an earlier one to finish.

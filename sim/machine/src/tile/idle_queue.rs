@@ -15,6 +15,8 @@ pub struct IdleQueue {
     tasks: Run<(Summary, TaskId)>,
     len: usize,
     tied: usize,
+    /// This many of the first are known to be waiting for running tasks with their hints.
+    pub waiting: usize,
     most_near: usize,
     /// The tasks that go after all those, by time, class and turn. Inserting among millions stays cheap.
     far: BTreeMap<(VirtualTime, Class, i64), TaskId>,
@@ -24,41 +26,55 @@ pub struct IdleQueue {
 /// Part of a task's place in the order, which is good for as long as the task is idle.
 #[derive(Clone, Copy, Debug)]
 struct Summary {
-    /// Odd unless the task is a plain one without a tiebreaker.
     domain: usize,
-    timestamp: u64,
+    /// The earliest timestamp with which a new, plain task of that domain goes after it.
+    followed_from: u64,
 }
 
 impl Summary {
     #[inline(always)]
     fn of<Arguments>(task: &Task<Arguments>) -> Self {
-        let is_usual =
-            (task.time.tiebreaker == VirtualTime::UNASSIGNED) & (task.class() == Class::Plain);
+        let is_late =
+            (task.time.tiebreaker == VirtualTime::UNASSIGNED) & (task.class() != Class::Plain);
         Self {
-            domain: task.time.domain_identity() | usize::from(!is_usual),
-            timestamp: task.time.timestamp,
+            domain: task.time.domain_identity(),
+            followed_from: task.time.timestamp + u64::from(is_late),
         }
     }
 }
 
+/// Returns the test of whether `task` goes after another.
 #[inline(always)]
 fn goes_after<Arguments>(
     task: &Task<Arguments>,
-    summary: Summary,
-    &(other_summary, other): &(Summary, TaskId),
     tasks: &Tasks<Arguments>,
-) -> bool {
-    if summary.domain ^ other_summary.domain <= 1 && summary.timestamp != other_summary.timestamp {
-        return other_summary.timestamp < summary.timestamp;
+) -> impl Fn(&(Summary, TaskId)) -> bool {
+    let (domain, timestamp) = (task.time.domain_identity(), task.time.timestamp);
+    let is_usual =
+        (task.time.tiebreaker == VirtualTime::UNASSIGNED) & (task.class() == Class::Plain);
+    // Otherwise the summary cannot settle a tie.
+    let doubtful = if is_usual { 0 } else { 2 };
+    #[inline(always)]
+    move |&(summary, other)| {
+        if summary.domain == domain && summary.followed_from.wrapping_sub(timestamp) >= doubtful {
+            return summary.followed_from <= timestamp;
+        }
+        !task.goes_before(&tasks[other])
     }
-    summary.domain == other_summary.domain && summary.domain % 2 == 0
-        || !task.goes_before(&tasks[other])
 }
 
 impl IdleQueue {
     pub fn new(is_unbounded: bool) -> Self {
         let most_near = if is_unbounded { NEAR_TASKS } else { usize::MAX };
-        Self { tasks: Run::default(), len: 0, tied: 0, most_near, far: BTreeMap::new(), turns: 0 }
+        Self {
+            tasks: Run::default(),
+            len: 0,
+            tied: 0,
+            waiting: 0,
+            most_near,
+            far: BTreeMap::new(),
+            turns: 0,
+        }
     }
 
     #[inline]
@@ -81,19 +97,22 @@ impl IdleQueue {
         self.tasks.iter().map(|&(_, id)| id)
     }
 
+    #[inline(always)]
+    pub fn get(&self, position: usize) -> Option<TaskId> {
+        self.tasks.get(position).map(|&(_, id)| id)
+    }
+
     #[inline]
     pub fn insert<Arguments>(&mut self, id: TaskId, tasks: &mut Tasks<Arguments>) {
         tasks[id].place = Place::Idle;
         let task = &tasks[id];
-        let summary = Summary::of(task);
+        let (summary, goes_after) = (Summary::of(task), goes_after(task, tasks));
         self.len += 1;
         self.tied += usize::from(task.is_tied());
         match self.tasks.split_last() {
-            Some((last, rest)) if !goes_after(task, summary, last, tasks) => {
-                let position = rest.partition_point(
-                    #[inline(always)]
-                    |other| goes_after(task, summary, other, tasks),
-                );
+            Some((last, rest)) if !goes_after(last) => {
+                let position = rest.partition_point(goes_after);
+                self.waiting = self.waiting.min(position);
                 self.tasks.insert(position, (summary, id))
             }
             _ if self.far.is_empty() => self.tasks.push((summary, id)),
@@ -101,6 +120,7 @@ impl IdleQueue {
         }
         if self.tasks.len() > self.most_near {
             let (_, latest) = self.tasks.remove(self.most_near);
+            self.waiting = self.waiting.min(self.most_near);
             self.put_far(latest, -1, tasks);
         }
     }
@@ -124,6 +144,7 @@ impl IdleQueue {
     #[inline(always)]
     pub fn remove_at<Arguments>(&mut self, position: usize, tasks: &Tasks<Arguments>) -> TaskId {
         let (_, id) = self.tasks.remove(position);
+        self.waiting -= usize::from(position < self.waiting);
         self.len -= 1;
         self.tied -= usize::from(tasks[id].is_tied());
         if !self.far.is_empty() {
@@ -154,6 +175,6 @@ impl IdleQueue {
     pub fn clear(&mut self) {
         self.tasks.clear();
         self.far.clear();
-        (self.len, self.tied) = (0, 0);
+        (self.len, self.tied, self.waiting) = (0, 0, 0);
     }
 }

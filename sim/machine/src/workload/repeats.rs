@@ -121,43 +121,45 @@ impl Repeats {
         memory: &mut impl Memory,
         remember: impl FnOnce(),
     ) -> Option<u64> {
-        let (kind, address, size, value) = match step.op {
-            Op::Load { address, size } => (AccessKind::Load, address, size, 0),
-            Op::Store { address, size, value } => (AccessKind::Store, address, size, value),
-            _ => return None,
-        };
+        match step.op {
+            Op::Load { address, size } => {
+                let permit = self.obtain((AccessKind::Load, address, size), memory, remember)?;
+                let value = memory.load(address, size)?;
+                self.record(permit, [value; 2], step.instructions);
+                Some(value)
+            }
+            Op::Store { address, size, value } => {
+                let permit = self.obtain((AccessKind::Store, address, size), memory, remember)?;
+                self.record(permit, [value, memory.swap(address, size, value)?], step.instructions);
+                Some(0)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn obtain(
+        &mut self,
+        (kind, address, size): (AccessKind, u64, u8),
+        memory: &impl Memory,
+        remember: impl FnOnce(),
+    ) -> Option<Permit> {
         if !size.is_power_of_two() {
             return None;
         }
-        let permit = self.permit(kind, address, size).or_else(|| {
-            let is_allowed = match kind {
-                AccessKind::Load => memory.load(address, size).is_some(),
-                AccessKind::Store => memory.can_store(address, size),
-            };
-            match self.admit_apart(kind, address, size, is_allowed) {
-                Admission::Refused => return None,
-                Admission::Granted => {}
-                Admission::GrantedFirst => remember(),
-            }
-            self.permit(kind, address, size)
-        })?;
-        let values = match kind {
-            AccessKind::Load => [memory.load(address, size)?; 2],
-            AccessKind::Store => [value, memory.swap(address, size, value)?],
+        if let Some(permit) = self.permit(kind, address, size) {
+            return Some(permit);
+        }
+        let is_allowed = || match kind {
+            AccessKind::Load => memory.load(address, size).is_some(),
+            AccessKind::Store => memory.can_store(address, size),
         };
-        self.record(permit, values, step.instructions);
-        Some(if kind == AccessKind::Load { values[0] } else { 0 })
-    }
-
-    #[inline(never)]
-    fn admit_apart(
-        &mut self,
-        kind: AccessKind,
-        address: u64,
-        size: u8,
-        is_allowed: bool,
-    ) -> Admission {
-        self.admit(kind, address, size, || is_allowed.then_some(0))
+        match self.admit(kind, address, size, || is_allowed().then_some(0)) {
+            Admission::Refused => return None,
+            Admission::Granted => {}
+            Admission::GrantedFirst => remember(),
+        }
+        self.permit(kind, address, size)
     }
 
     /// The parts of [`perform`](Self::perform), for a workload with a quicker way to its memory.

@@ -1,7 +1,5 @@
 //! Numbers and strings as bytes. Numbers are LEB128, and signed ones are zigzagged first.
 
-use std::hint::select_unpredictable;
-
 use crate::error::Corrupt;
 
 const CUT_SHORT: Corrupt = Corrupt("an item is cut short");
@@ -40,6 +38,24 @@ impl Put for Vec<u8> {
     }
 }
 
+/// The number with which `bytes` start, and its length, unless it is longer. This has no loop.
+#[inline(always)]
+pub fn leading_number(bytes: &[u8; 8]) -> Option<(u64, usize)> {
+    let word = u64::from_le_bytes(*bytes);
+    let ends = std::num::NonZero::new(!word & 0x8080_8080_8080_8080)?;
+    // Closes the gaps between neighbouring bytes, then pairs, then fours.
+    let bits = word & (ends.get() - 1) & 0x7f7f_7f7f_7f7f_7f7f;
+    let bits = bits - (bits >> 1 & 0x3f80_3f80_3f80_3f80);
+    let bits = bits - 3 * (bits >> 2 & 0x0fff_c000_0fff_c000);
+    Some((bits & 0x0fff_ffff | bits >> 32 << 28, ends.trailing_zeros() as usize / 8 + 1))
+}
+
+/// Undoes [`Put::put_difference`], given the number that it wrote.
+#[inline(always)]
+pub fn add_difference(base: u64, zigzag: u64) -> u64 {
+    base.wrapping_add((zigzag >> 1) ^ (zigzag & 1).wrapping_neg())
+}
+
 /// Undoes [`Put`].
 #[derive(Clone, Debug)]
 pub struct Reader<'a> {
@@ -56,6 +72,12 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn is_done(&self) -> bool {
         self.offset >= self.bytes.len()
+    }
+
+    /// The next bytes, if there are so many.
+    #[inline(always)]
+    pub fn peek<const COUNT: usize>(&self) -> Option<&'a [u8; COUNT]> {
+        self.bytes.get(self.offset..)?.first_chunk()
     }
 
     #[inline(always)]
@@ -80,18 +102,11 @@ impl<'a> Reader<'a> {
     /// For one whose length the host could not predict.
     #[inline(always)]
     pub fn long_number(&mut self) -> Result<u64, Corrupt> {
-        let chunk = self.bytes.get(self.offset..self.offset + 8).and_then(<[u8]>::first_chunk);
-        let word = chunk.map_or(u64::MAX, |&chunk| u64::from_le_bytes(chunk));
-        let ends = !word & 0x8080_8080_8080_8080;
-        if ends == 0 {
+        let Some((number, length)) = self.peek().and_then(leading_number) else {
             return self.number_by_bytes();
-        }
-        self.offset += ends.trailing_zeros() as usize / 8 + 1;
-        // Closes the gaps between neighbouring bytes, then pairs, then fours.
-        let bits = word & (ends ^ (ends - 1));
-        let bits = bits & 0x007f_007f_007f_007f | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
-        let bits = bits & 0x0000_3fff_0000_3fff | (bits & 0x3fff_0000_3fff_0000) >> 2;
-        Ok(bits & 0x0fff_ffff | bits >> 32 << 28)
+        };
+        self.offset += length;
+        Ok(number)
     }
 
     #[inline(always)]
@@ -118,8 +133,7 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub fn difference(&mut self, base: u64) -> Result<u64, Corrupt> {
-        let zigzag = self.long_number()?;
-        Ok(base.wrapping_add((zigzag >> 1) ^ (zigzag & 1).wrapping_neg()))
+        Ok(add_difference(base, self.long_number()?))
     }
 
     #[inline(always)]
@@ -128,20 +142,6 @@ impl<'a> Reader<'a> {
         let bytes = self.bytes[self.offset..].get(..length).ok_or(CUT_SHORT)?;
         self.offset += length;
         Ok(bytes)
-    }
-
-    /// Passes over what [`bytes`](Self::bytes) would give, if there `are_any`. Returns how many.
-    #[inline(always)]
-    pub fn skip_bytes_if(&mut self, are_any: bool) -> Result<usize, Corrupt> {
-        let next = self.bytes.get(self.offset).map_or(0x80, |&byte| byte.into());
-        let length = select_unpredictable(are_any, next, 0);
-        let skipped = select_unpredictable(are_any, next + 1, 0);
-        if length >= 0x80 || self.offset + skipped > self.bytes.len() {
-            std::hint::cold_path();
-            return Ok(self.bytes()?.len());
-        }
-        self.offset += skipped;
-        Ok(length)
     }
 
     pub fn text(&mut self) -> Result<String, Corrupt> {

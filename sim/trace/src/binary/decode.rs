@@ -6,7 +6,7 @@ use std::ops::Range;
 use swarmsim_abi::MAX_TASK_ARGUMENTS;
 use swarmsim_machine::workload::{AccessKind, EffectOutcome, EnqueueFlags, Fault};
 
-use super::bytes::Reader;
+use super::bytes::{Reader, add_difference, leading_number};
 use super::{ACCESS_KINDS, Context, EFFECT_KINDS, QUERIES, hint, mode, outcome, tag};
 use crate::error::Corrupt;
 use crate::event::{
@@ -19,7 +19,7 @@ use crate::event::{
 fn head(input: &mut Reader<'_>) -> Result<(u8, u64, Range<usize>), Corrupt> {
     let first = input.byte()?;
     let instructions = input.number_up_to(MOST_INSTRUCTIONS)?;
-    let path_bytes = input.skip_bytes_if(first & tag::HAS_PATH != 0)?;
+    let path_bytes = if first & tag::HAS_PATH == 0 { 0 } else { input.bytes()?.len() };
     Ok((first & !tag::HAS_PATH, instructions, input.offset - path_bytes..input.offset))
 }
 
@@ -32,19 +32,39 @@ fn kind_and_size(tag: u8) -> (AccessKind, u8) {
 pub type PlainAccess = (u32, AccessKind, u8, Place, Range<usize>);
 
 impl Context {
-    /// The next event if it is the commonest kind: an access, after at most `limit` instructions, that is
-    /// not to a per-thread slot. Otherwise nothing changes but `input`.
+    /// A shortcut through [`event`](Self::event) for the commonest kind: a short access, after at most
+    /// `limit` instructions, that is not to a per-thread slot. For any other it changes nothing.
     #[inline(always)]
     pub fn plain_access(&mut self, input: &mut Reader<'_>, limit: u32) -> Option<PlainAccess> {
-        if input.clone().byte().ok()? & !tag::HAS_PATH >= tag::COMPUTE {
+        let (bytes, start) = (input.peek::<64>()?, input.offset);
+        let (first, instructions) = (bytes[0] & !tag::HAS_PATH, u32::from(bytes[1]));
+        let has_path = usize::from(bytes[0] / tag::HAS_PATH);
+        let mode_at = 2 + has_path * (1 + usize::from(bytes[2]));
+        if first >= tag::COMPUTE || instructions > limit.min(0x7f) || mode_at >= 40 {
             return None;
         }
-        let (first, instructions, path) = head(input).ok()?;
-        if instructions > limit.into() || input.clone().byte().ok()? > mode::ALLOCATION {
-            return None;
-        }
+        let (number, length) = leading_number(bytes[mode_at + 1..].first_chunk()?)?;
+        let mut end = mode_at + 1 + length;
+        let place = match bytes[mode_at] {
+            register @ ..mode::STACK => {
+                let last = &mut self.addresses[usize::from(register)];
+                *last = add_difference(*last, number);
+                Place::Absolute(*last)
+            }
+            mode::STACK => Place::Stack(number),
+            mode::ALLOCATION => {
+                let (offset, length) = leading_number(bytes[end..].first_chunk()?)?;
+                end += length;
+                let number = add_difference(self.counts.allocations.into(), number);
+                Place::Allocation { number: number.try_into().ok()?, offset }
+            }
+            _ => return None,
+        };
         let (kind, size) = kind_and_size(first);
-        Some((instructions as u32, kind, size, self.address(input).ok()?.place, path))
+        place.is_valid().then(|| {
+            input.offset += end;
+            (instructions, kind, size, place, start + 2 + has_path..start + mode_at)
+        })
     }
 
     /// The next event, and where the numbers of the blocks that it enters lie.

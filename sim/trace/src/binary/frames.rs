@@ -166,7 +166,7 @@ impl Source {
 pub struct Frame {
     offset: u64,
     compressed_bytes: u32,
-    plain_bytes: u32,
+    pub plain_bytes: u32,
     checksum: u32,
 }
 

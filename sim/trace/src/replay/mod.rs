@@ -12,13 +12,10 @@ use swarmsim_machine::workload::{
 use self::bindings::{Bindings, digest};
 use self::memory::ReplayMemory;
 use self::path::{Code, Path};
-use crate::cursor::{ChunkCache, Cursor, Position, RecordStart};
+use crate::cursor::{CACHE_BYTES, ChunkCache, Cursor, Position, RecordStart};
 use crate::error::TraceError;
 use crate::event::{Action, Effect, Event, Stride};
 use crate::trace::Trace;
-
-/// How much of the trace stays decompressed.
-const CACHE_BYTES: usize = 64 << 20;
 
 /// All that a pending task needs to carry: its number.
 #[derive(Clone, Copy, Debug, Default)]

@@ -160,7 +160,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             Status::Running(core) => {
                 self.wheel.cancel(core);
                 self.end_stall(core);
-                self.tiles[self.cores[core].tile].stalled_senders.retain(|&other| other != core);
+                let tile = &mut self.tiles[self.cores[core].tile];
+                tile.stalled_senders.retain(|&other| other != core);
+                tile.idle.waiting = 0;
                 self.entries[entry].work = self.cores[core].take_work(self.wheel.now());
                 self.cores[core].activity = Activity::Flushing;
                 self.wheel
