@@ -1,11 +1,12 @@
 //! The `swarmsim` command. Each subcommand is one file of `commands`.
 
+mod allocator;
 mod commands;
 mod exit;
 mod explain_options;
 mod input;
 mod machine_options;
-mod out_of_memory;
+
 mod output_file;
 mod progress;
 mod summary;

@@ -225,3 +225,25 @@ impl<'a> Walk<'a> {
         self.cursor.next(&mut self.cache)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use swarmsim_machine::{Config, RunOptions, simulate};
+
+    use crate::{Format, Replay, Trace};
+
+    #[test]
+    fn a_file_that_changes_under_replay_stops_it_unless_it_is_held_whole() {
+        let graph = Trace::from_json(&br#"{"tasks": [{"id": 0, "ts": 0}]}"#[..]).unwrap();
+        let file = tempfile::tempfile().unwrap();
+        graph.save(Format::Binary, &file).unwrap();
+        let mut trace = Trace::open_binary(file.try_clone().unwrap()).unwrap();
+        file.set_len(20).unwrap();
+        let replay = |trace: &Trace| {
+            simulate(&Config::default(), &RunOptions::default(), &mut Replay::new(trace, false))
+        };
+        assert_eq!(replay(&trace).unwrap().stats.tasks.committed, 1);
+        trace.chunks.kept = None;
+        assert!(replay(&trace).unwrap_err().to_string().contains("truncated"));
+    }
+}

@@ -36,11 +36,13 @@ struct Chain<'a, M> {
     /// instructions for nothing.
     floor: isize,
     op: &'a mut Op,
+    stop: Stop,
     mode: M,
 }
 
-/// The steps run from the one to take to the end of the code cache. It returns the fuel left.
-type Handler<M> = fn(&mut Hart, &[Decoded], &mut Chain<'_, M>) -> (Stop, isize);
+/// The steps run from the one to take to the end of the code cache. It returns the fuel left: calls that
+/// return more than one word are not reliably made jumps.
+type Handler<M> = fn(&mut Hart, &[Decoded], &mut Chain<'_, M>) -> isize;
 
 /// Runs `hart` on, from the given `instructions` of its step, until it must stop, or it jumps having
 /// reached `limit`. Returns how many more it ran, and leaves any request in `op`.
@@ -54,18 +56,13 @@ pub fn run(
 ) -> (Stop, u32) {
     let fuel = limit.saturating_sub(instructions).min(MOST_FUEL);
     mode.start_chain(instructions, fuel);
-    let mut chain = Chain { code, all_steps: &code.steps, floor: 0, op, mode };
-    let (stop, left) = enter(hart, hart.next, fuel as isize, &mut chain);
-    (stop, (fuel as isize - left) as u32)
+    let mut chain = Chain { code, all_steps: &code.steps, floor: 0, op, stop: Stop::Request, mode };
+    let left = enter(hart, hart.next, fuel as isize, &mut chain);
+    (chain.stop, (fuel as isize - left) as u32)
 }
 
 #[inline(always)]
-fn enter<M: Mode>(
-    hart: &mut Hart,
-    index: u32,
-    fuel: isize,
-    chain: &mut Chain<'_, M>,
-) -> (Stop, isize) {
+fn enter<M: Mode>(hart: &mut Hart, index: u32, fuel: isize, chain: &mut Chain<'_, M>) -> isize {
     let kind = chain.all_steps[index as usize].kind;
     let steps = &chain.all_steps[index as usize..];
     chain.floor = steps.len() as isize - fuel;
@@ -77,7 +74,7 @@ fn handle<M: Mode, const KIND: u8>(
     hart: &mut Hart,
     steps: &[Decoded],
     chain: &mut Chain<'_, M>,
-) -> (Stop, isize) {
+) -> isize {
     let kind = Kind::from_integer(KIND).expect("the table holds only kinds");
     // One test serves for this step and the next.
     assert!(steps.len() > usize::from(kind.may_fall_through()));
@@ -90,9 +87,9 @@ fn handle<M: Mode, const KIND: u8>(
     let fuel = || rest.len() as isize - floor;
     let index = || all_steps.len() - steps.len();
 
-    let stop = |hart: &mut Hart, next: usize, stop| {
-        hart.next = next as u32;
-        (stop, fuel())
+    let mut stop = |hart: &mut Hart, next: usize, stop| {
+        (hart.next, chain.stop) = (next as u32, stop);
+        fuel()
     };
     let target = match execute(kind, step, (index, fuel), hart, chain.code, &mut chain.mode) {
         Flow::Next if M::STOPS_AFTER_STEP => return stop(hart, index() + 1, Stop::Rest),
@@ -131,7 +128,7 @@ fn admit<M: Mode, const IS_STORE: bool>(
     chain: &mut Chain<'_, M>,
     address: u64,
     size: u8,
-) -> (Stop, isize) {
+) -> isize {
     let kind = if IS_STORE { AccessKind::Store } else { AccessKind::Load };
     match chain.mode.admit(kind, address, size) {
         Admission::Granted => handler::<M>(steps[0].kind)(hart, steps, chain),
@@ -139,13 +136,13 @@ fn admit<M: Mode, const IS_STORE: bool>(
         Admission::Refused => {
             *chain.op = ask_for(&steps[0], (kind, address, size), hart);
             hart.next = (chain.all_steps.len() - steps.len() + 1) as u32;
-            (Stop::Request, steps.len() as isize - 1 - chain.floor)
+            steps.len() as isize - 1 - chain.floor
         }
     }
 }
 
 #[inline(never)]
-fn mark<M: Mode>(hart: &mut Hart, steps: &[Decoded], chain: &mut Chain<'_, M>) -> (Stop, isize) {
+fn mark<M: Mode>(hart: &mut Hart, steps: &[Decoded], chain: &mut Chain<'_, M>) -> isize {
     hart.mark((chain.all_steps.len() - steps.len()) as u32);
     handler::<M>(steps[0].kind)(hart, steps, chain)
 }

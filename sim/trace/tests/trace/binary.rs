@@ -1,6 +1,6 @@
-use std::io::{self, Write};
+use std::io;
 
-use swarmsim_machine::{Config, Ending, RunOptions, simulate};
+use swarmsim_machine::{Config, Ending};
 use swarmsim_trace::{Format, Replay, Trace, TraceError, record};
 
 use crate::framing::file;
@@ -58,17 +58,6 @@ fn lies_with_true_checksums_are_refused() {
         let message = refusal(file(records, tables));
         assert!(message.contains(expected), "{message}");
     }
-}
-
-#[test]
-fn a_file_that_changes_under_replay_stops_it() {
-    let mut file = tempfile::tempfile().unwrap();
-    file.write_all(&saved(&graph(EXAMPLE), Format::Binary)).unwrap();
-    let trace = Trace::open_binary(file.try_clone().unwrap()).unwrap();
-    file.set_len(20).unwrap();
-    let result =
-        simulate(&Config::default(), &RunOptions::default(), &mut Replay::new(&trace, false));
-    assert!(result.unwrap_err().to_string().contains("truncated"));
 }
 
 #[test]
