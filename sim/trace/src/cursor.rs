@@ -62,6 +62,16 @@ impl<'a> ChunkCache<'a> {
         Self { chunks, loaded, oldest_first: VecDeque::new(), bytes: 0, capacity }
     }
 
+    /// The record will soon be read.
+    #[inline(always)]
+    pub fn prefetch(&self, start: RecordStart) {
+        if let Some(Some(chunk)) = self.loaded.get((start.chunk as usize).wrapping_sub(1)) {
+            swarmsim_machine::prefetch_lines::<2>(
+                chunk.as_ptr().wrapping_add(start.offset as usize),
+            );
+        }
+    }
+
     fn get(&mut self, number: usize) -> Result<Arc<[u8]>, TraceError> {
         let slot = self.loaded.get(number).ok_or(TraceError::Corrupt("a record has no end"))?;
         if let Some(chunk) = slot {

@@ -131,7 +131,7 @@ impl Context {
         number.try_into().map_err(|_| Corrupt("an allocation's number is out of range"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn spawn(&mut self, input: &mut Reader<'_>) -> Result<Spawn, Corrupt> {
         let function = input.number_up_to(u32::MAX.into())? as u32;
         let flags = EnqueueFlags::from_bits(input.number_up_to(u16::MAX.into())? as u16)

@@ -388,7 +388,9 @@ impl Workload for Replay<'_> {
 
     #[inline]
     fn child(&mut self, id: ThreadId) -> TaskDescriptor<TaskNumber> {
-        self.threads[id.index()].child
+        let child = self.threads[id.index()].child;
+        self.cache.prefetch(self.trace.index.tasks[child.arguments.0 as usize]);
+        child
     }
 
     fn perform_effect(&mut self, id: ThreadId, port: &mut dyn EffectPort) -> EffectOutcome {
