@@ -155,7 +155,7 @@ impl Workload for Program {
     }
 
     fn rewind(&mut self, thread: ThreadId, performed: &[Repeat], left_in_block: usize) {
-        self.tracing.return_to_block(thread, left_in_block);
+        self.tracing.set_left_in_block(thread, left_in_block);
         self.harts[thread.index()].return_to_mark();
         for reply in [0].into_iter().chain(performed.iter().map(|repeat| repeat.value)) {
             self.interpret(thread, reply, u32::MAX, &mut NoTracer);
@@ -190,6 +190,8 @@ impl Workload for Program {
     }
 
     fn perform_effect(&mut self, thread: ThreadId, port: &mut dyn EffectPort) -> EffectOutcome {
+        // An effect can send the thread elsewhere, so it ends the block.
+        self.tracing.set_left_in_block(thread, 0);
         self.effect(thread, port)
     }
 

@@ -114,7 +114,8 @@ pub struct Address {
     pub stride: Option<Stride>,
 }
 
-/// Each group of `cores` has a slot of its own, `bytes` above the last group's.
+/// Each core has a slot of its own, `bytes` above the last one's. If `cores` is more than 1, each tile has,
+/// and that was their size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stride {
     pub bytes: i64,
@@ -124,11 +125,6 @@ pub struct Stride {
 impl Stride {
     pub fn new(bytes: i64, cores: NonZeroU8) -> Option<Self> {
         (bytes != 0).then_some(Self { bytes, cores })
-    }
-
-    /// From the first slot to that of `core`.
-    pub fn offset(self, core: usize) -> i64 {
-        self.bytes.wrapping_mul((core / usize::from(self.cores.get())) as i64)
     }
 }
 

@@ -17,7 +17,7 @@ fn replay_is_within_a_tenth_of_execution() {
         let program = format!("shapes -- {shape} 4000");
         folder.expect(&format!("record -o trace.bin {program}"), 0, "");
         folder.expect("record -o trace.json trace.bin", 0, "");
-        for machine in ["1", "16", "64", "16 --config t4", "16 --config hints"] {
+        for machine in ["1", "10", "16", "64", "16 --config t4", "16 --config hints"] {
             let [executed, replayed] = [&program, "--verify trace.bin"]
                 .map(|input| folder.stats(&format!("--cores {machine} {input}")));
             for count in ["/tasks/committed", "/instructions/committed", "/regions"] {

@@ -232,11 +232,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Without an entry, it is irrevocable.
     #[inline(never)]
     fn start_task(&mut self, core: CoreId, id: TaskId, entry: Option<EntryId>, workload: &mut W) {
-        let task = &mut self.tasks[id];
-        if task.time.tiebreaker == VirtualTime::UNASSIGNED {
-            self.last_tiebreaker += 1;
-            task.time.tiebreaker = self.last_tiebreaker;
+        if self.tasks[id].time.tiebreaker == VirtualTime::UNASSIGNED {
+            self.tasks[id].time.tiebreaker = self.fresh_tiebreaker();
         }
+        let task = &mut self.tasks[id];
         let (runner, repeats) = (&mut self.cores[core], &mut self.caches.repeats[core]);
         let stack = self.layout.stack(core.index()).start;
         repeats.start_task(stack, entry.is_some(), task.time < runner.frame.time);

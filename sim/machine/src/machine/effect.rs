@@ -67,6 +67,10 @@ impl<W: Workload, O: Observer> EffectPort for Machine<'_, W, O> {
                     || kind == AccessKind::Store && made(entry, AccessKind::Load)
             }));
         }
+        // Stacks are in no task's sets.
+        let stacks = self.layout.stack_owners(bytes.clone());
+        let owners = self.cores.iter().take(stacks.end).skip(stacks.start);
+        users.extend(owners.filter_map(|core| core.entry()));
         self.abort_for_effect(users, memory);
         self.observe(Observation::Claimed { bytes: &bytes, kind, memory });
     }

@@ -82,7 +82,9 @@ impl SendBuffer {
         });
         let in_flight = self.routes[destination].backoff == 0;
         self.spare -= usize::from(!takes_own_entry);
-        self.waiting += usize::from(!in_flight);
+        if !in_flight {
+            self.waiting += 1;
+        }
         // Unlike a push, this builds the entry where it belongs.
         self.entries.extend(std::iter::once_with(|| Outgoing {
             task,

@@ -54,7 +54,8 @@ pub trait Tracer {
     /// Whether [`per_thread_access`](Self::per_thread_access) does.
     const WANTS_STRIDES: bool = Self::ENABLED;
 
-    /// The thread runs the first instruction of `block` in this step.
+    /// The thread runs the first instruction of `block` in this step. It has run all of the last
+    /// one, unless an effect cut that short.
     fn enter_block(&mut self, block: BlockId);
 
     /// The load or store that ends this step goes to a per-thread slot: its address would be

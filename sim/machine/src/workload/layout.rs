@@ -34,6 +34,13 @@ impl Layout {
         let offset = address.wrapping_sub(self.stacks);
         (offset < Self::ALL_STACKS_BYTES).then_some((offset / Self::STACK_BYTES) as usize)
     }
+
+    /// The cores whose task stacks overlap `bytes`, which is not empty.
+    pub fn stack_owners(&self, bytes: Range<u64>) -> Range<usize> {
+        let offset = |address: u64| address.saturating_sub(self.stacks).min(Self::ALL_STACKS_BYTES);
+        (offset(bytes.start) / Self::STACK_BYTES) as usize
+            ..offset(bytes.end).div_ceil(Self::STACK_BYTES) as usize
+    }
 }
 
 impl Default for Layout {

@@ -137,7 +137,7 @@ pub trait Workload {
     }
 
     /// A thread whose step has run ahead on something that has since changed, and must be rewound to the
-    /// present. The machine asks after every step. It sees to changes of memory itself.
+    /// present. The machine asks after each step of a task. It sees to changes of memory itself.
     #[inline(always)]
     fn take_misled(&mut self) -> Option<ThreadId> {
         None

@@ -86,7 +86,7 @@ pub struct Repeats {
     stack: Option<u64>,
     pub(crate) permits: Permits,
     pub(crate) l1: L1Cache,
-    /// For each of those, how many lines of the set had been used more recently.
+    /// For each repeat that is `reordered`, how many lines of the set had been used more recently.
     ranks: [u8; MOST_REPEATS],
     repeats: [Repeat; MOST_REPEATS],
 }
@@ -273,6 +273,8 @@ impl Repeats {
             }
             self.tracked_counts[repeat.kind as usize] -= u8::from(repeat.tracked);
             self.unrecorded &= !(1 << self.count);
+            // The permits may now forget the lines that the other repeats have used.
+            self.renewed = u64::MAX;
             self.permits.revoke_all();
         }
     }

@@ -41,8 +41,8 @@ impl Tracing {
         self.threads.resize_with(threads, TracedThread::default);
     }
 
-    /// A rewind has left `thread` with this many instructions of its last block.
-    pub fn return_to_block(&mut self, thread: ThreadId, left_in_block: usize) {
+    /// `thread` now has this many instructions left of its last block.
+    pub fn set_left_in_block(&mut self, thread: ThreadId, left_in_block: usize) {
         self.threads[thread.index()].left_in_block = left_in_block;
     }
 

@@ -116,7 +116,9 @@ impl Context {
             return Err(Corrupt("an offset is out of range"));
         }
         let mut stride = None;
-        if first & mode::PER_THREAD != 0 {
+        if first & (mode::PER_THREAD | mode::SHARED_SLOTS) == mode::SHARED_SLOTS {
+            return Err(Corrupt("an address is of an unknown kind"));
+        } else if first & mode::PER_THREAD != 0 {
             let bytes = input.difference(0)? as i64;
             let cores = if first & mode::SHARED_SLOTS == 0 { 1 } else { input.byte()? };
             stride =

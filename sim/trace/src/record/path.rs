@@ -8,7 +8,7 @@ use crate::binary::bytes::Put;
 pub struct PathTracer {
     /// The encoded numbers of the blocks entered since the last event.
     pub path: Vec<u8>,
-    /// Of the access that ends this step.
+    /// Of the access or the hint that ends this step.
     pub stride: i64,
     pub is_per_tile: bool,
     /// The workload's blocks, in the order of first use, which gives them their numbers.

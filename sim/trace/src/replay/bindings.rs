@@ -9,7 +9,7 @@
 
 use swarmsim_abi::LINE_BYTES;
 
-use crate::event::{Address, Hint, Place, Stride};
+use crate::event::{Address, Hint, MOST_CORES, Place, Stride};
 use crate::footprint::FreeSpace;
 
 const GRANULE: u64 = 16;
@@ -20,6 +20,8 @@ const EXTRA_SLOTS_BYTES: u64 = 1 << 30;
 pub struct Bindings {
     space: FreeSpace,
     recorded_cores: usize,
+    /// The tile of each core that has asked for it.
+    tiles: Vec<Option<usize>>,
     granule_by_number: PagedMap,
     number_by_granule: PagedMap,
     /// For each thread, a digest of the blocks that its latest step has used ahead of time.
@@ -36,11 +38,23 @@ pub fn digest(number: u32) -> u64 {
 impl Bindings {
     pub fn new(space: FreeSpace, recorded_cores: usize) -> Self {
         let (granule_by_number, number_by_granule, early_uses, misled) = Default::default();
-        Self { space, recorded_cores, granule_by_number, number_by_granule, early_uses, misled }
+        Self {
+            space,
+            recorded_cores,
+            tiles: vec![None; MOST_CORES as usize],
+            granule_by_number,
+            number_by_granule,
+            early_uses,
+            misled,
+        }
     }
 
     pub fn prepare(&mut self, threads: usize) {
         self.early_uses = vec![0; threads];
+    }
+
+    pub fn note_tile(&mut self, core: usize, tile: usize) {
+        self.tiles[core] = Some(tile);
     }
 
     #[inline(always)]
@@ -91,11 +105,21 @@ impl Bindings {
         stride.map_or(address, |stride| self.slot(address, stride, core))
     }
 
-    /// The program made slots only for the cores that it saw. Each further group of as many cores
+    /// Which of the slots is the core's.
+    fn slot_number(&self, stride: Stride, core: usize) -> usize {
+        let tile = self.tiles[core].filter(|_| stride.cores.get() > 1);
+        tile.unwrap_or(core / usize::from(stride.cores.get()))
+    }
+
+    /// The program made slots only for the cores or tiles that it saw. Each further group of as many
     /// gets a copy of them.
     fn slot(&self, first_slot: u64, stride: Stride, core: usize) -> u64 {
-        let (group, member) = (core / self.recorded_cores, core % self.recorded_cores);
-        let slot = first_slot.wrapping_add_signed(stride.offset(member));
+        let (number, count) = (
+            self.slot_number(stride, core),
+            self.recorded_cores.div_ceil(stride.cores.get().into()),
+        );
+        let (group, member) = (number / count, number % count);
+        let slot = first_slot.wrapping_add_signed(stride.bytes.wrapping_mul(member as i64));
         if group == 0 {
             return slot;
         }
@@ -106,7 +130,8 @@ impl Bindings {
     pub fn hint(&self, hint: Hint, core: usize) -> u64 {
         // A hint names no memory, so it needs no copy on further cores.
         let moved = |Address { place, stride }| {
-            let offset = stride.map_or(0, |stride| stride.offset(core));
+            let offset = stride
+                .map_or(0, |it: Stride| it.bytes.wrapping_mul(self.slot_number(it, core) as i64));
             self.address(place.into(), core).wrapping_add_signed(offset)
         };
         match hint {

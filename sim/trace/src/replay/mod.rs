@@ -3,10 +3,11 @@
 mod bindings;
 mod memory;
 mod path;
+mod repeats;
 
 use swarmsim_machine::workload::{
-    Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, Op, Repeat, Repeats, Step,
-    TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
+    Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, Op, Query, Repeat, Repeats,
+    Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
 };
 
 use self::bindings::{Bindings, digest};
@@ -40,6 +41,8 @@ enum Next {
     StartMain,
     /// The reply is the address of this allocation.
     Bind(u32),
+    /// The reply is the number of its tile.
+    NoteTile,
     /// The reply says whether there is a block at this allocation's address.
     FreeIfLive(u32),
 }
@@ -73,14 +76,6 @@ struct Thread {
     effect: Option<Box<Effect>>,
     /// Just after the step's first repeat.
     mark: Position,
-}
-
-impl Thread {
-    /// Performs the op that ends `step`, if it is a hit.
-    #[inline(always)]
-    fn repeat(&mut self, step: Step, repeats: &mut Repeats, memory: &mut ReplayMemory) -> bool {
-        repeats.perform(step, memory, || self.mark = self.cursor.position()).is_some()
-    }
 }
 
 /// One run of a [`Trace`].
@@ -128,7 +123,11 @@ impl<'a> Replay<'a> {
                     return Ok(Some(self.stop(id, ending)));
                 }
             },
-            Next::Bind(number) => self.bindings.bind(number, reply),
+            Next::Bind(number) => {
+                self.bindings.note_early_uses(id.index(), 0);
+                self.bindings.bind(number, reply)
+            }
+            Next::NoteTile => self.bindings.note_tile(id.core(), reply as usize),
             Next::FreeIfLive(number) => {
                 let address = self.bindings.block(number).filter(|_| reply != 0).unwrap_or(0);
                 return Ok(Some(Request::instant(Op::Free { address })));
@@ -186,6 +185,10 @@ impl<'a> Replay<'a> {
             }
             Action::Free(None) => Op::Free { address: 0 },
             Action::BlockSize => Op::BlockSize { address: 0 },
+            Action::Query(Query::TileId) => {
+                then = Next::NoteTile;
+                Op::Query(Query::TileId)
+            }
             Action::Query(query) => Op::Query(query),
             Action::Heartbeat => Op::Heartbeat,
             Action::Run => {
@@ -227,52 +230,6 @@ impl<'a> Replay<'a> {
         }
         thread.next = request.then;
         Step { instructions: running as u32, op: request.op }
-    }
-
-    /// Performs the thread's next events for as long as they are plain accesses that hit. Returns the step's
-    /// instructions so far, and the access that missed if one did.
-    #[inline(always)]
-    fn repeat_accesses<T: Tracer>(
-        &mut self,
-        (id, limit): (ThreadId, u32),
-        mut instructions: u32,
-        repeats: &mut Repeats,
-        tracer: &mut T,
-    ) -> (u32, Option<Op>) {
-        let thread = &mut self.threads[id.index()];
-        while let Some((before, kind, size, place, path)) = thread.cursor.plain_access(limit) {
-            let op = self.memory.op(kind, self.bindings.address(place.into(), id.core()), size);
-            thread.blocks_used |= place.allocation().map_or(0, digest);
-            instructions += before;
-            if T::ENABLED {
-                thread.path.unannounced = path;
-                thread.path.follow(
-                    (before.into(), before.into()),
-                    op,
-                    &thread.cursor,
-                    &self.code,
-                    tracer,
-                );
-            }
-            if !thread.repeat(Step { instructions, op }, repeats, &mut self.memory) {
-                return (instructions, Some(op));
-            }
-        }
-        (instructions, None)
-    }
-
-    #[inline(never)]
-    fn repeat_uncommon_access(&mut self, id: ThreadId, step: Step, repeats: &mut Repeats) -> bool {
-        self.threads[id.index()].repeat(step, repeats, &mut self.memory)
-    }
-
-    /// Starts a record if that is simple, and otherwise leaves it to [`catch_up`](Self::catch_up).
-    #[inline(always)]
-    fn seek(&mut self, id: ThreadId, start: RecordStart) {
-        let thread = &mut self.threads[id.index()];
-        if start != RecordStart::MISSING && thread.cursor.seek(start, &mut self.cache).is_ok() {
-            thread.next = Next::Read;
-        }
     }
 
     #[cold]
@@ -338,32 +295,7 @@ impl Workload for Replay<'_> {
         repeats: &mut Repeats,
         op: &mut Op,
     ) -> u32 {
-        let thread = &mut self.threads[id.index()];
-        thread.blocks_used = 0;
-        if let Next::Start(start) = thread.next {
-            self.seek(id, start);
-        }
-        let mut instructions = 0;
-        *op = loop {
-            if matches!(self.threads[id.index()].next, Next::Read) {
-                let missed;
-                (instructions, missed) =
-                    self.repeat_accesses((id, limit), instructions, repeats, tracer);
-                if let Some(op) = missed {
-                    break op;
-                }
-            }
-            let step =
-                Step { instructions, op: Op::Pause }.then(self.step(id, reply, limit, tracer));
-            instructions = step.instructions;
-            if !matches!(step.op, Op::Load { .. } | Op::Store { .. })
-                || !self.repeat_uncommon_access(id, step, repeats)
-            {
-                break step.op;
-            }
-        };
-        self.bindings.note_early_uses(id.index(), self.threads[id.index()].blocks_used);
-        instructions
+        self.run_through_hits(id, (reply, limit, op), repeats, tracer)
     }
 
     #[inline(always)]
@@ -373,17 +305,7 @@ impl Workload for Replay<'_> {
     }
 
     fn rewind(&mut self, id: ThreadId, performed: &[Repeat], left_in_block: usize) {
-        let thread = &mut self.threads[id.index()];
-        thread.next = Next::Read;
-        thread.path = Path { unannounced: 0..0, left_in_block: left_in_block as u64 };
-        let reread = thread.cursor.return_to(&thread.mark, &mut self.cache).and_then(|()| {
-            performed.iter().try_for_each(|_| thread.cursor.next(&mut self.cache).map(drop))
-        });
-        if let Err(error) = reread {
-            let failure = self.stop(id, EffectOutcome::Failure(error.to_string()));
-            let thread = &mut self.threads[id.index()];
-            (thread.next, thread.interrupted) = (Next::Resume, Some(failure));
-        }
+        self.return_to_repeat(id, performed, left_in_block);
     }
 
     #[inline]

@@ -77,9 +77,8 @@ impl Path {
     ) {
         let mut numbers = cursor.path(self.unannounced.clone());
         let left_after = left - running;
-        // A block can be cut short, so the event's end announces whatever remains.
-        while left > left_after || (left == 0 && !numbers.is_done()) {
-            if self.left_in_block == 0 || left == 0 {
+        while left > left_after {
+            if self.left_in_block == 0 {
                 let recorded = numbers.number().map(|number| BlockId(number as u32));
                 let id = recorded.unwrap_or_else(|_| code.plain_block(left, op));
                 self.left_in_block = code.block(id).instructions.len() as u64;
@@ -90,5 +89,8 @@ impl Path {
             left -= in_block;
         }
         self.unannounced.start = numbers.offset;
+        if left == 0 && matches!(op, Op::Effect(_) | Op::RunTasks) {
+            self.left_in_block = 0;
+        }
     }
 }

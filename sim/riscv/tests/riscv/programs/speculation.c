@@ -6,12 +6,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { TASKS = 240, PAGE = 4096 };
+enum { TASKS = 240, PAGE = 4096, STACK = 8 << 20 };
 
 static volatile long finished[TASKS + 1][8] = {{1}};
 static volatile double thirds[TASKS][8];
 static volatile long* volatile scratch;
 static unsigned* code;
+static int in_tasks;
 
 static void* map(int protection) {
     return mmap(NULL, PAGE, protection | PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
@@ -43,7 +44,7 @@ static void misbehave(long step) {
         feraiseexcept(FE_OVERFLOW);
         break;
     default:
-        for (;;)
+        for (volatile long turns = -1;; turns--)
             ;
     }
 }
@@ -64,6 +65,10 @@ static void link_in_chain(long timestamp) {
     } else if (step % 50 == 30) {
         code[0] = step << 20 | 0x513; // li a0, step
         __asm__ volatile("fence.i" ::: "memory");
+    } else if (step % 10 == 4 && in_tasks) {
+        // The tops of the next cores' stacks, where their tasks may be spinning.
+        for (long core = 1; core < 8; core++)
+            madvise((void*)(((long)&step & -PAGE) + core * STACK), PAGE, MADV_DONTNEED);
     }
     finished[step + 1][0] = 1;
 }
@@ -76,20 +81,21 @@ static void bystander(long timestamp) {
 
 int main(int argc, char** argv) {
     (void)argv;
+    in_tasks = argc == 1;
     scratch = map(0);
     code = map(PROT_EXEC);
     code[0] = 0x513;  // li a0, 0
     code[1] = 0x8067; // ret
     for (long timestamp = 0; timestamp < 2 * TASKS; timestamp++) {
         void (*task)(long) = timestamp % 2 ? bystander : link_in_chain;
-        if (argc > 1) {
+        if (!in_tasks) {
             task(timestamp);
         } else {
             register long a0 __asm__("a0") = timestamp;
             __asm__ volatile(".insn s 0x0b, 0, x0, 1(%1)" ::"r"(a0), "r"(task) : "memory");
         }
     }
-    if (argc == 1)
+    if (in_tasks)
         __asm__ volatile(".insn r 0x0b, 7, 0, x0, x0, x0" ::: "memory");
     printf("%d %d\n", fegetround(), fetestexcept(FE_ALL_EXCEPT));
     for (int step = 0; step < TASKS; step++)
