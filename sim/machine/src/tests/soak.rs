@@ -19,17 +19,21 @@ fn run_pair(number: u64) -> Stats {
         1..5 => 60,
         _ => 30,
     };
-    let (config, script) = (random_machine(number), &mut random_program_of(tasks, number));
+    let (config, script) = (random_machine(number), || random_program_of(tasks, number));
     let sample = (number % 7 == 6)
         .then(|| Sample { skip: number % 41, measure: (number % 61).try_into().ok() });
     let options =
         RunOptions { seed: number, sample, max_cycles: Some(MOST_CYCLES), ..Default::default() };
     // The audit finds more, but only a run without it performs repeats.
     let (ending, stats) = match number % 3 {
-        0 => run_checked(&config, options, script),
-        _ => run_observed(&config, options, script, &mut ()),
+        0 => run_checked(&config, options, &mut script()),
+        _ => run_observed(&config, options, &mut script(), &mut ()),
     };
     assert_eq!(ending, Ending::Exited(0));
+    if number % 13 == 1 {
+        let stepping = RunOptions { run_ahead: 1, ..options };
+        assert_eq!(run_observed(&config, stepping, &mut script(), &mut ()).1, stats);
+    }
     stats
 }
 
