@@ -3,7 +3,6 @@
 use std::ops::{Index, IndexMut};
 
 use swarmsim_machine::prefetch_lines;
-use swarmsim_machine::workload::Op;
 
 use crate::code::RESOLVE;
 use crate::float::{self, Flags};
@@ -36,16 +35,9 @@ impl Widening {
     }
 }
 
-/// The load or store that a thread is asking for.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Access {
-    pub address: u64,
-    pub value: u64,
-    pub size: u8,
-}
-
 /// All that instructions other than requests can change.
 #[derive(Clone, Debug)]
+#[repr(C)]
 struct Mark {
     next: u32,
     float_control: u8,
@@ -69,9 +61,6 @@ pub struct Hart {
     pub committed_rounding_mode: u8,
     /// Whether a floating-point register may have been written since the task began.
     pub used_float: bool,
-    pub access: Access,
-    /// What else the thread last asked of the machine.
-    pub request: Op,
     /// The address at which to continue, when `next` is [`RESOLVE`].
     pub target: u64,
     reservation: u64,
@@ -91,8 +80,6 @@ impl Hart {
             rounding_mode: 0,
             committed_rounding_mode: 0,
             used_float: false,
-            access: Access::default(),
-            request: Op::Pause,
             target: entry,
             reservation: NO_RESERVATION,
             registers: [0; Register::COUNT],
@@ -111,7 +98,11 @@ impl Hart {
     pub fn mark(&mut self, next: u32) {
         (self.mark.next, self.mark.float_control) = (next, self.float_control());
         (self.mark.used_float, self.mark.reservation) = (self.used_float, self.reservation);
-        self.mark.registers[..FIRST_FLOAT].copy_from_slice(&self.registers[..FIRST_FLOAT]);
+        // In halves, the copy needs no call.
+        let (integers, kept) =
+            (self.registers.as_chunks::<16>().0, self.mark.registers.as_chunks_mut().0);
+        kept[0] = integers[0];
+        kept[1] = integers[1];
         if self.used_float {
             self.mark.registers[FIRST_FLOAT..].copy_from_slice(&self.registers[FIRST_FLOAT..]);
         }
@@ -143,7 +134,7 @@ impl Hart {
     /// Its state, and its integer registers.
     #[inline(always)]
     pub fn prefetch(&self) {
-        prefetch_lines::<6>(self);
+        prefetch_lines::<5>(self);
     }
 
     pub fn jump(&mut self, address: u64) {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use swarmsim_abi::MAX_TASK_ARGUMENTS;
 use swarmsim_abi::instruction::FLAGS_IN_REGISTER;
 use swarmsim_machine::workload::{
-    Block, BlockId, CallSite, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer, Repeat,
-    Repeats, SourceLocation, Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Variable,
+    Block, BlockId, CallSite, EffectOutcome, EffectPort, EnqueueFlags, Layout, NoTracer, Op,
+    Repeat, Repeats, SourceLocation, Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Variable,
     Workload,
 };
 
@@ -78,6 +78,10 @@ impl Program {
     }
 }
 
+fn call_frame(hart: &Hart, pc: u64) -> CallFrame {
+    CallFrame { pc, sp: hart[Sp], fp: hart[S0], ra: Some(hart[Ra]) }
+}
+
 impl Workload for Program {
     type Arguments = [u64; MAX_TASK_ARGUMENTS];
     type Memory = GuestMemory;
@@ -126,7 +130,7 @@ impl Workload for Program {
         self.tracing.forget(thread);
     }
 
-    #[inline(always)]
+    #[inline]
     fn advance(
         &mut self,
         thread: ThreadId,
@@ -143,12 +147,15 @@ impl Workload for Program {
         thread: ThreadId,
         reply: u64,
         limit: u32,
+        tracer: &mut impl Tracer,
         repeats: &mut Repeats,
-    ) -> Step {
-        self.interpret_repeating(thread, reply, limit, repeats)
+        op: &mut Op,
+    ) -> u32 {
+        self.interpret_repeating(thread, (reply, limit, op), repeats, tracer)
     }
 
-    fn rewind(&mut self, thread: ThreadId, performed: &[Repeat]) {
+    fn rewind(&mut self, thread: ThreadId, performed: &[Repeat], left_in_block: usize) {
+        self.tracing.set_left_in_block(thread, left_in_block);
         self.harts[thread.index()].return_to_mark();
         for reply in [0].into_iter().chain(performed.iter().map(|repeat| repeat.value)) {
             self.interpret(thread, reply, u32::MAX, &mut NoTracer);
@@ -174,7 +181,8 @@ impl Workload for Program {
             hint: hart[enqueue.rs2],
             // The registers of absent arguments hold leftovers, which must not reach the child.
             arguments: std::array::from_fn(|index| {
-                if index < usize::from(argument_count) { hart[TASK_ARGUMENTS[index]] } else { 0 }
+                let is_given = index < usize::from(argument_count);
+                std::hint::select_unpredictable(is_given, hart[TASK_ARGUMENTS[index]], 0)
             }),
             argument_count,
             flags: EnqueueFlags::from_bits_truncate(flags as u16),
@@ -182,6 +190,8 @@ impl Workload for Program {
     }
 
     fn perform_effect(&mut self, thread: ThreadId, port: &mut dyn EffectPort) -> EffectOutcome {
+        // An effect can send the thread elsewhere, so it ends the block.
+        self.tracing.set_left_in_block(thread, 0);
         self.effect(thread, port)
     }
 
@@ -209,7 +219,14 @@ impl Workload for Program {
                 hart.target,
                 self.symbols.position(hart[Ra].saturating_sub(2))
             )),
-            next => Some(self.symbols.position(self.code.sites[next as usize - 1].address)),
+            next => {
+                let frame = call_frame(hart, self.code.sites[next as usize - 1].address);
+                let own = self.symbols.position(frame.pc);
+                Some(match self.symbols.likely_caller(frame, &self.memory) {
+                    Some(caller) => format!("{own}, probably called from {caller}"),
+                    None => own,
+                })
+            }
         }
     }
 
@@ -233,8 +250,7 @@ impl Workload for Program {
 
     fn call_site(&self, thread: ThreadId) -> Option<CallSite> {
         let (hart, pc) = (&self.harts[thread.index()], self.requesting_instruction(thread)?);
-        let frame = CallFrame { pc, sp: hart[Sp], fp: hart[S0], ra: Some(hart[Ra]) };
-        Some(self.symbols.call_site(frame, &self.memory))
+        Some(self.symbols.call_site(call_frame(hart, pc), &self.memory))
     }
 
     fn source_location(&self, instruction: u64) -> Option<SourceLocation> {

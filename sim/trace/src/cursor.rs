@@ -4,19 +4,45 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use swarmsim_machine::workload::AccessKind;
-
-use crate::binary::Context;
 use crate::binary::bytes::Reader;
 use crate::binary::frames::{Frame, Source};
+use crate::binary::{Context, PlainAccess};
 use crate::error::TraceError;
-use crate::event::{Counts, Event, Owner, Place};
+use crate::event::{Counts, Event, Owner};
+
+/// How much of a trace stays decompressed.
+pub const CACHE_BYTES: usize = 64 << 20;
 
 /// The compressed records.
 #[derive(Debug)]
 pub struct Chunks {
     pub source: Source,
-    pub frames: Vec<Frame>,
+    frames: Vec<Frame>,
+    /// If they all fit, they are decompressed only once.
+    kept: Option<Vec<Arc<[u8]>>>,
+}
+
+impl Chunks {
+    pub fn new(source: Source, frames: Vec<Frame>) -> Result<Self, TraceError> {
+        let mut chunks = Self { source, frames, kept: None };
+        if chunks.frames.iter().map(|frame| frame.plain_bytes as usize).sum::<usize>()
+            <= CACHE_BYTES
+        {
+            chunks.kept = Some(
+                (0..chunks.frames.len())
+                    .map(|number| chunks.get(number))
+                    .collect::<Result<_, _>>()?,
+            );
+        }
+        Ok(chunks)
+    }
+
+    fn get(&self, number: usize) -> Result<Arc<[u8]>, TraceError> {
+        Ok(match &self.kept {
+            Some(kept) => kept[number].clone(),
+            None => self.source.contents(&self.frames[number])?.into(),
+        })
+    }
 }
 
 /// Drops the oldest chunk first: replay moves through a trace roughly in the order of recording.
@@ -36,12 +62,22 @@ impl<'a> ChunkCache<'a> {
         Self { chunks, loaded, oldest_first: VecDeque::new(), bytes: 0, capacity }
     }
 
+    /// The record will soon be read.
+    #[inline(always)]
+    pub fn prefetch(&self, start: RecordStart) {
+        if let Some(Some(chunk)) = self.loaded.get((start.chunk as usize).wrapping_sub(1)) {
+            swarmsim_machine::prefetch_lines::<2>(
+                chunk.as_ptr().wrapping_add(start.offset as usize),
+            );
+        }
+    }
+
     fn get(&mut self, number: usize) -> Result<Arc<[u8]>, TraceError> {
         let slot = self.loaded.get(number).ok_or(TraceError::Corrupt("a record has no end"))?;
         if let Some(chunk) = slot {
             return Ok(chunk.clone());
         }
-        let chunk: Arc<[u8]> = self.chunks.source.contents(&self.chunks.frames[number])?.into();
+        let chunk = self.chunks.get(number)?;
         self.bytes += chunk.len();
         while self.bytes > self.capacity
             && let Some(oldest) = self.oldest_first.pop_front()
@@ -145,7 +181,7 @@ impl Cursor {
 
     /// Reads the next event only if it is a [plain access](Context::plain_access).
     #[inline(always)]
-    pub fn plain_access(&mut self, limit: u32) -> Option<(u32, AccessKind, u8, Place)> {
+    pub fn plain_access(&mut self, limit: u32) -> Option<PlainAccess> {
         let mut input = Reader::new(&self.bytes, self.offset);
         let access = self.context.plain_access(&mut input, limit)?;
         self.offset = input.offset;
@@ -197,5 +233,27 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     pub fn next_event(&mut self) -> Result<(Event, Range<usize>), TraceError> {
         self.cursor.next(&mut self.cache)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use swarmsim_machine::{Config, RunOptions, simulate};
+
+    use crate::{Format, Replay, Trace};
+
+    #[test]
+    fn a_file_that_changes_under_replay_stops_it_unless_it_is_held_whole() {
+        let graph = Trace::from_json(&br#"{"tasks": [{"id": 0, "ts": 0}]}"#[..]).unwrap();
+        let file = tempfile::tempfile().unwrap();
+        graph.save(Format::Binary, &file).unwrap();
+        let mut trace = Trace::open_binary(file.try_clone().unwrap()).unwrap();
+        file.set_len(20).unwrap();
+        let replay = |trace: &Trace| {
+            simulate(&Config::default(), &RunOptions::default(), &mut Replay::new(trace, false))
+        };
+        assert_eq!(replay(&trace).unwrap().stats.tasks.committed, 1);
+        trace.chunks.kept = None;
+        assert!(replay(&trace).unwrap_err().to_string().contains("truncated"));
     }
 }

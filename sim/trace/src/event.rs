@@ -3,6 +3,8 @@
 //! A trace is a list of records, each a list of events. A record is one task, or the main thread up
 //! to its next `Run`. Tasks and allocations are numbered in the order in which they are created.
 
+use std::num::NonZeroU8;
+
 use swarmsim_machine::workload::{
     AccessKind, Block, EffectKind, EffectOutcome, EnqueueFlags, Layout, Query, TimedRegion,
 };
@@ -76,15 +78,16 @@ impl Action {
         matches!(self, Self::Finish | Self::Run) || self.ends_program()
     }
 
-    /// Whether the op that it asks for depends on where a block was allocated.
+    /// The block on whose address its op depends.
     #[inline(always)]
-    pub fn names_allocation(&self) -> bool {
-        match self {
+    pub fn allocation(&self) -> Option<u32> {
+        match *self {
             Self::Access { address, .. }
             | Self::Spawn(Spawn { hint: Hint::Address(address) | Hint::Line(address), .. }) => {
-                matches!(address.place, Place::Allocation { .. })
+                address.place.allocation()
             }
-            action => matches!(action, Self::Free(Some(_))),
+            Self::Free(number) => number,
+            _ => None,
         }
     }
 
@@ -107,8 +110,22 @@ impl Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Address {
     pub place: Place,
-    /// Each core's address is this far above the last's. It is 0 for all but per-thread slots.
-    pub stride: i64,
+    /// Only for a per-thread or per-tile slot.
+    pub stride: Option<Stride>,
+}
+
+/// Each core has a slot of its own, `bytes` above the last one's. If `cores` is more than 1, each tile has,
+/// and that was their size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stride {
+    pub bytes: i64,
+    pub cores: NonZeroU8,
+}
+
+impl Stride {
+    pub fn new(bytes: i64, cores: NonZeroU8) -> Option<Self> {
+        (bytes != 0).then_some(Self { bytes, cores })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,11 +142,17 @@ pub enum Place {
 
 impl From<Place> for Address {
     fn from(place: Place) -> Self {
-        Self { place, stride: 0 }
+        Self { place, stride: None }
     }
 }
 
 impl Place {
+    #[inline(always)]
+    pub fn allocation(self) -> Option<u32> {
+        if let Self::Allocation { number, .. } = self { Some(number) } else { None }
+    }
+
+    #[inline(always)]
     pub fn is_valid(self) -> bool {
         match self {
             Self::Absolute(_) => true,

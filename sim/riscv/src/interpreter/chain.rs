@@ -4,10 +4,10 @@
 //! register. Nothing depends on that, as a chain returns once it has used its fuel.
 
 use bytemuck::Contiguous;
-use swarmsim_machine::workload::Op;
+use swarmsim_machine::workload::{AccessKind, Admission, Op};
 
-use super::execute::{Flow, execute};
-use super::mode::{Mode, Stepwise};
+use super::execute::{Flow, ask_for, execute};
+use super::mode::Mode;
 use crate::code::{Code, RESOLVE};
 use crate::hart::Hart;
 use crate::isa::{Decoded, Kind};
@@ -18,12 +18,7 @@ const MOST_FUEL: u32 = if cfg!(debug_assertions) { 32 } else { 1024 };
 /// Why a chain ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// The hart asks for its `access`.
-    Load,
-    Store,
-    Enqueue,
-    Finish,
-    /// The hart has some other request for the machine.
+    /// The hart asks for the chain's op.
     Request,
     /// It used its fuel, or went as far as its mode goes.
     Rest,
@@ -40,36 +35,34 @@ struct Chain<'a, M> {
     /// The fuel left is the excess of the steps left over this, so straight-line code counts its
     /// instructions for nothing.
     floor: isize,
+    op: &'a mut Op,
+    stop: Stop,
     mode: M,
 }
 
-/// The steps run from the one to take to the end of the code cache. It returns the fuel left.
-type Handler<M> = fn(&mut Hart, &[Decoded], &mut Chain<'_, M>) -> (Stop, isize);
+/// The steps run from the one to take to the end of the code cache. It returns the fuel left: calls that
+/// return more than one word are not reliably made jumps.
+type Handler<M> = fn(&mut Hart, &[Decoded], &mut Chain<'_, M>) -> isize;
 
 /// Runs `hart` on, from the given `instructions` of its step, until it must stop, or it jumps having
-/// reached `limit`. Returns how many more it ran.
+/// reached `limit`. Returns how many more it ran, and leaves any request in `op`.
 #[inline(always)]
 pub fn run(
     hart: &mut Hart,
     code: &Code,
     mut mode: impl Mode,
-    instructions: u32,
-    limit: u32,
+    [instructions, limit]: [u32; 2],
+    op: &mut Op,
 ) -> (Stop, u32) {
     let fuel = limit.saturating_sub(instructions).min(MOST_FUEL);
     mode.start_chain(instructions, fuel);
-    let mut chain = Chain { code, all_steps: &code.steps, floor: 0, mode };
-    let (stop, left) = enter(hart, hart.next, fuel as isize, &mut chain);
-    (stop, (fuel as isize - left) as u32)
+    let mut chain = Chain { code, all_steps: &code.steps, floor: 0, op, stop: Stop::Request, mode };
+    let left = enter(hart, hart.next, fuel as isize, &mut chain);
+    (chain.stop, (fuel as isize - left) as u32)
 }
 
 #[inline(always)]
-fn enter<M: Mode>(
-    hart: &mut Hart,
-    index: u32,
-    fuel: isize,
-    chain: &mut Chain<'_, M>,
-) -> (Stop, isize) {
+fn enter<M: Mode>(hart: &mut Hart, index: u32, fuel: isize, chain: &mut Chain<'_, M>) -> isize {
     let kind = chain.all_steps[index as usize].kind;
     let steps = &chain.all_steps[index as usize..];
     chain.floor = steps.len() as isize - fuel;
@@ -81,7 +74,7 @@ fn handle<M: Mode, const KIND: u8>(
     hart: &mut Hart,
     steps: &[Decoded],
     chain: &mut Chain<'_, M>,
-) -> (Stop, isize) {
+) -> isize {
     let kind = Kind::from_integer(KIND).expect("the table holds only kinds");
     // One test serves for this step and the next.
     assert!(steps.len() > usize::from(kind.may_fall_through()));
@@ -94,9 +87,9 @@ fn handle<M: Mode, const KIND: u8>(
     let fuel = || rest.len() as isize - floor;
     let index = || all_steps.len() - steps.len();
 
-    let stop = |hart: &mut Hart, next: usize, stop| {
-        hart.next = next as u32;
-        (stop, fuel())
+    let mut stop = |hart: &mut Hart, next: usize, stop| {
+        (hart.next, chain.stop) = (next as u32, stop);
+        fuel()
     };
     let target = match execute(kind, step, (index, fuel), hart, chain.code, &mut chain.mode) {
         Flow::Next if M::STOPS_AFTER_STEP => return stop(hart, index() + 1, Stop::Rest),
@@ -109,13 +102,14 @@ fn handle<M: Mode, const KIND: u8>(
         Flow::Resolve => return stop(hart, index(), Stop::Resolve),
         Flow::Print => return stop(hart, index() + 1, Stop::Print),
         Flow::Instead(kind) => return handler::<M>(kind)(hart, steps, chain),
-        Flow::NoRoom => return make_room(hart, steps, chain),
-        Flow::Load => return stop(hart, index() + 1, Stop::Load),
-        Flow::Store => return stop(hart, index() + 1, Stop::Store),
-        Flow::Request(Op::Enqueue) => return stop(hart, index() + 1, Stop::Enqueue),
-        Flow::Request(Op::Finish { .. }) => return stop(hart, index(), Stop::Finish),
+        Flow::Declined(AccessKind::Load, address, size) => {
+            return admit::<M, false>(hart, steps, chain, address, size);
+        }
+        Flow::Declined(AccessKind::Store, address, size) => {
+            return admit::<M, true>(hart, steps, chain, address, size);
+        }
         Flow::Request(op) => {
-            hart.request = op;
+            *chain.op = op;
             // A finishing task stays where it is, to finish after any effect.
             return stop(hart, index() + usize::from(kind != Kind::Finish), Stop::Request);
         }
@@ -126,25 +120,31 @@ fn handle<M: Mode, const KIND: u8>(
     enter(hart, target, fuel(), chain)
 }
 
-/// Takes an access's step again, with room for it or else as a request.
+/// Takes an access's step again if the mode admits it, and otherwise asks the machine.
 #[inline(never)]
-fn make_room<M: Mode>(
+fn admit<M: Mode, const IS_STORE: bool>(
     hart: &mut Hart,
     steps: &[Decoded],
     chain: &mut Chain<'_, M>,
-) -> (Stop, isize) {
-    if !chain.mode.make_room() {
-        return request_access(hart, steps, chain);
+    address: u64,
+    size: u8,
+) -> isize {
+    let kind = if IS_STORE { AccessKind::Store } else { AccessKind::Load };
+    match chain.mode.admit(kind, address, size) {
+        Admission::Granted => handler::<M>(steps[0].kind)(hart, steps, chain),
+        Admission::GrantedFirst => mark(hart, steps, chain),
+        Admission::Refused => {
+            *chain.op = ask_for(&steps[0], (kind, address, size), hart);
+            hart.next = (chain.all_steps.len() - steps.len() + 1) as u32;
+            steps.len() as isize - 1 - chain.floor
+        }
     }
-    hart.mark((chain.all_steps.len() - steps.len()) as u32);
-    handler::<M>(steps[0].kind)(hart, steps, chain)
 }
 
-#[cold]
 #[inline(never)]
-fn request_access<M>(hart: &mut Hart, steps: &[Decoded], chain: &Chain<'_, M>) -> (Stop, isize) {
-    let &Chain { code, all_steps, floor, .. } = chain;
-    handler(steps[0].kind)(hart, steps, &mut Chain { code, all_steps, floor, mode: Stepwise })
+fn mark<M: Mode>(hart: &mut Hart, steps: &[Decoded], chain: &mut Chain<'_, M>) -> isize {
+    hart.mark((chain.all_steps.len() - steps.len()) as u32);
+    handler::<M>(steps[0].kind)(hart, steps, chain)
 }
 
 #[inline(always)]

@@ -3,6 +3,7 @@
 mod blocks;
 mod slots;
 
+use swarmsim_abi::instruction::Service;
 use swarmsim_machine::workload::{Block, BlockId, Op, Query, ThreadId, Tracer};
 
 use self::blocks::Blocks;
@@ -15,8 +16,8 @@ use crate::memory::GuestMemory;
 struct TracedThread {
     /// The instructions of the announced block that have yet to run.
     left_in_block: usize,
-    /// Present once the task has asked for its thread's number.
-    slots: Option<Box<Slots>>,
+    /// By thread and by tile; present once the task has asked for either number.
+    slots: Option<Box<[Slots; 2]>>,
 }
 
 #[derive(Debug, Default)]
@@ -40,36 +41,47 @@ impl Tracing {
         self.threads.resize_with(threads, TracedThread::default);
     }
 
-    /// `thread` has run `count` instructions in a straight line, from the step at `index` on.
+    /// `thread` now has this many instructions left of its last block.
+    pub fn set_left_in_block(&mut self, thread: ThreadId, left_in_block: usize) {
+        self.threads[thread.index()].left_in_block = left_in_block;
+    }
+
+    /// `thread` has run `count` instructions from the step at `first` on. Each of its `jumps` is a
+    /// target, and how many of them came before it.
     #[inline(always)]
     pub fn announce(
         &mut self,
         thread: ThreadId,
-        (index, count): (u32, u32),
+        (first, jumps, count): (u32, &[(u32, u32)], u32),
         code: &mut Code,
         memory: &GuestMemory,
         tracer: &mut impl Tracer,
     ) {
-        let (mut index, mut count) = (index as usize, count as usize);
         let left_in_block = &mut self.threads[thread.index()].left_in_block;
-        while count > *left_in_block {
-            index += *left_in_block;
-            count -= *left_in_block;
-            let site = &mut code.sites[index];
-            let id = *site.block.get_or_insert_with(|| self.blocks.describe(memory, site.address));
-            *left_in_block = self.blocks.get(id).instructions.len();
-            tracer.enter_block(id);
+        let (mut index, mut announced) = (first as usize, 0);
+        for (target, before) in jumps.iter().copied().chain([(0, count)]) {
+            let mut straight = (before - announced) as usize;
+            while straight > *left_in_block {
+                index += *left_in_block;
+                straight -= *left_in_block;
+                let site = &mut code.sites[index];
+                let id =
+                    *site.block.get_or_insert_with(|| self.blocks.describe(memory, site.address));
+                *left_in_block = self.blocks.get(id).instructions.len();
+                tracer.enter_block(id);
+            }
+            *left_in_block -= straight;
+            (index, announced) = (target as usize, before);
         }
-        *left_in_block -= count;
     }
 
-    /// Follows the thread's next step, if it has read its number. Returns whether it has.
+    /// Follows the thread's next step, if it has read its own or its tile's number. Returns whether it has.
     #[inline(always)]
     pub fn follow_slots(&mut self, thread: ThreadId, code: &Code, hart: &Hart) -> bool {
         let Some(slots) = &mut self.threads[thread.index()].slots else { return false };
         let step = &code.steps[hart.next as usize];
         if step.kind.is_instruction() {
-            slots.follow(step, hart);
+            slots.iter_mut().for_each(|slots| slots.follow(step, hart));
         }
         true
     }
@@ -85,11 +97,20 @@ impl Tracing {
         tracer: &mut impl Tracer,
     ) {
         match (&mut self.threads[thread.index()].slots, op) {
-            (Some(slots), Op::Load { .. } | Op::Store { .. }) if slots.address_slope != 0 => {
-                tracer.per_thread_access(slots.address_slope)
+            (Some(slots), Op::Load { .. } | Op::Store { .. } | Op::Enqueue) => {
+                match slots.each_ref().map(|slots| slots.slope) {
+                    [0, 0] => {}
+                    [0, by_tile] => tracer.per_tile_access(by_tile),
+                    [by_thread, _] => tracer.per_thread_access(by_thread),
+                }
             }
-            (slots @ None, Op::Query(Query::ThreadId)) if thread != ThreadId::MAIN => {
-                slots.insert(Box::default()).follow(&code.steps[hart.next as usize - 1], hart)
+            (slots @ None, Op::Query(Query::ThreadId | Query::TileId))
+                if thread != ThreadId::MAIN =>
+            {
+                let mut both = [Service::ThreadId, Service::TileId].map(Slots::new);
+                let query = &code.steps[hart.next as usize - 1];
+                both.iter_mut().for_each(|slots| slots.follow(query, hart));
+                *slots = Some(Box::new(both));
             }
             _ => {}
         }

@@ -1,15 +1,17 @@
 //! Bytes to events.
 
+use std::num::NonZeroU8;
 use std::ops::Range;
 
 use swarmsim_abi::MAX_TASK_ARGUMENTS;
 use swarmsim_machine::workload::{AccessKind, EffectOutcome, EnqueueFlags, Fault};
 
-use super::bytes::Reader;
+use super::bytes::{Reader, add_difference, leading_number};
 use super::{ACCESS_KINDS, Context, EFFECT_KINDS, QUERIES, hint, mode, outcome, tag};
 use crate::error::Corrupt;
 use crate::event::{
     Action, Address, Claim, Effect, Event, Hint, LONGEST_SPAN, MOST_INSTRUCTIONS, Place, Spawn,
+    Stride,
 };
 
 /// An event's tag, its instructions, and where the numbers of its blocks lie.
@@ -26,24 +28,43 @@ fn kind_and_size(tag: u8) -> (AccessKind, u8) {
     (if tag < tag::STORE { AccessKind::Load } else { AccessKind::Store }, tag % 8 + 1)
 }
 
+/// Its instructions, kind, size and place, and where the numbers of its blocks lie.
+pub type PlainAccess = (u32, AccessKind, u8, Place, Range<usize>);
+
 impl Context {
-    /// The next event if it is the commonest kind: an access, after at most `limit` instructions, to a
-    /// place that is in no allocated block. Otherwise nothing changes but `input`.
+    /// A shortcut through [`event`](Self::event) for the commonest kind: a short access, after at most
+    /// `limit` instructions, that is not to a per-thread slot. For any other it changes nothing.
     #[inline(always)]
-    pub fn plain_access(
-        &mut self,
-        input: &mut Reader<'_>,
-        limit: u32,
-    ) -> Option<(u32, AccessKind, u8, Place)> {
-        let (first, instructions, _) = head(input).ok()?;
-        if first >= tag::COMPUTE
-            || instructions > limit.into()
-            || input.clone().byte().ok()? > mode::STACK
-        {
+    pub fn plain_access(&mut self, input: &mut Reader<'_>, limit: u32) -> Option<PlainAccess> {
+        let (bytes, start) = (input.peek::<64>()?, input.offset);
+        let (first, instructions) = (bytes[0] & !tag::HAS_PATH, u32::from(bytes[1]));
+        let has_path = usize::from(bytes[0] / tag::HAS_PATH);
+        let mode_at = 2 + has_path * (1 + usize::from(bytes[2]));
+        if first >= tag::COMPUTE || instructions > limit.min(0x7f) || mode_at >= 40 {
             return None;
         }
+        let (number, length) = leading_number(bytes[mode_at + 1..].first_chunk()?)?;
+        let mut end = mode_at + 1 + length;
+        let place = match bytes[mode_at] {
+            register @ ..mode::STACK => {
+                let last = &mut self.addresses[usize::from(register)];
+                *last = add_difference(*last, number);
+                Place::Absolute(*last)
+            }
+            mode::STACK => Place::Stack(number),
+            mode::ALLOCATION => {
+                let (offset, length) = leading_number(bytes[end..].first_chunk()?)?;
+                end += length;
+                let number = add_difference(self.counts.allocations.into(), number);
+                Place::Allocation { number: number.try_into().ok()?, offset }
+            }
+            _ => return None,
+        };
         let (kind, size) = kind_and_size(first);
-        Some((instructions as u32, kind, size, self.address(input).ok()?.place))
+        place.is_valid().then(|| {
+            input.offset += end;
+            (instructions, kind, size, place, start + 2 + has_path..start + mode_at)
+        })
     }
 
     /// The next event, and where the numbers of the blocks that it enters lie.
@@ -79,22 +100,30 @@ impl Context {
     #[inline(always)]
     fn address(&mut self, input: &mut Reader<'_>) -> Result<Address, Corrupt> {
         let first = input.byte()?;
-        let place = match first & !mode::PER_THREAD {
+        let place = match first & !(mode::PER_THREAD | mode::SHARED_SLOTS) {
             register @ ..mode::STACK => {
                 let last = &mut self.addresses[usize::from(register)];
                 *last = input.difference(*last)?;
                 Place::Absolute(*last)
             }
-            mode::STACK => Place::Stack(input.number()?),
+            mode::STACK => Place::Stack(input.long_number()?),
             mode::ALLOCATION => {
-                Place::Allocation { number: self.allocation(input)?, offset: input.number()? }
+                Place::Allocation { number: self.allocation(input)?, offset: input.long_number()? }
             }
             _ => return Err(Corrupt("an address is of an unknown kind")),
         };
         if !place.is_valid() {
             return Err(Corrupt("an offset is out of range"));
         }
-        let stride = if first & mode::PER_THREAD == 0 { 0 } else { input.difference(0)? as i64 };
+        let mut stride = None;
+        if first & (mode::PER_THREAD | mode::SHARED_SLOTS) == mode::SHARED_SLOTS {
+            return Err(Corrupt("an address is of an unknown kind"));
+        } else if first & mode::PER_THREAD != 0 {
+            let bytes = input.difference(0)? as i64;
+            let cores = if first & mode::SHARED_SLOTS == 0 { 1 } else { input.byte()? };
+            stride =
+                Stride::new(bytes, NonZeroU8::new(cores).ok_or(Corrupt("a slot has no cores"))?);
+        }
         Ok(Address { place, stride })
     }
 
@@ -104,7 +133,7 @@ impl Context {
         number.try_into().map_err(|_| Corrupt("an allocation's number is out of range"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn spawn(&mut self, input: &mut Reader<'_>) -> Result<Spawn, Corrupt> {
         let function = input.number_up_to(u32::MAX.into())? as u32;
         let flags = EnqueueFlags::from_bits(input.number_up_to(u16::MAX.into())? as u16)

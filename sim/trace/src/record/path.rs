@@ -8,8 +8,9 @@ use crate::binary::bytes::Put;
 pub struct PathTracer {
     /// The encoded numbers of the blocks entered since the last event.
     pub path: Vec<u8>,
-    /// Of the access that ends this step.
+    /// Of the access or the hint that ends this step.
     pub stride: i64,
+    pub is_per_tile: bool,
     /// The workload's blocks, in the order of first use, which gives them their numbers.
     pub used: Vec<BlockId>,
     numbers: Vec<Option<u32>>,
@@ -30,6 +31,10 @@ impl Tracer for PathTracer {
     }
 
     fn per_thread_access(&mut self, stride: i64) {
-        self.stride = stride;
+        (self.stride, self.is_per_tile) = (stride, false);
+    }
+
+    fn per_tile_access(&mut self, stride: i64) {
+        (self.stride, self.is_per_tile) = (stride, true);
     }
 }

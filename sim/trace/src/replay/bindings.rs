@@ -9,7 +9,7 @@
 
 use swarmsim_abi::LINE_BYTES;
 
-use crate::event::{Address, Hint, Place};
+use crate::event::{Address, Hint, MOST_CORES, Place, Stride};
 use crate::footprint::FreeSpace;
 
 const GRANULE: u64 = 16;
@@ -20,14 +20,46 @@ const EXTRA_SLOTS_BYTES: u64 = 1 << 30;
 pub struct Bindings {
     space: FreeSpace,
     recorded_cores: usize,
+    /// The tile of each core that has asked for it.
+    tiles: Vec<Option<usize>>,
     granule_by_number: PagedMap,
     number_by_granule: PagedMap,
+    /// For each thread, a digest of the blocks that its latest step has used ahead of time.
+    early_uses: Vec<u64>,
+    /// The threads that may have so used a block that has since moved.
+    pub misled: Vec<usize>,
+}
+
+#[inline(always)]
+pub fn digest(number: u32) -> u64 {
+    1 << (number % 64)
 }
 
 impl Bindings {
     pub fn new(space: FreeSpace, recorded_cores: usize) -> Self {
-        let (granule_by_number, number_by_granule) = Default::default();
-        Self { space, recorded_cores, granule_by_number, number_by_granule }
+        let (granule_by_number, number_by_granule, early_uses, misled) = Default::default();
+        Self {
+            space,
+            recorded_cores,
+            tiles: vec![None; MOST_CORES as usize],
+            granule_by_number,
+            number_by_granule,
+            early_uses,
+            misled,
+        }
+    }
+
+    pub fn prepare(&mut self, threads: usize) {
+        self.early_uses = vec![0; threads];
+    }
+
+    pub fn note_tile(&mut self, core: usize, tile: usize) {
+        self.tiles[core] = Some(tile);
+    }
+
+    #[inline(always)]
+    pub fn note_early_uses(&mut self, thread: usize, digests: u64) {
+        self.early_uses[thread] = digests;
     }
 
     /// `address` is 0 if the allocation failed.
@@ -35,6 +67,7 @@ impl Bindings {
         let granule = address
             .checked_sub(self.space.layout.heap.start)
             .map(|offset| (offset / GRANULE) as u32);
+        let mut moved = digest(number);
         if let Some(left) = self.granule_by_number.replace(number, granule) {
             self.number_by_granule.replace(left, None);
         }
@@ -42,6 +75,13 @@ impl Bindings {
             granule.and_then(|granule| self.number_by_granule.replace(granule, Some(number)))
         {
             self.granule_by_number.replace(displaced, None);
+            moved |= digest(displaced);
+        }
+        for (thread, uses) in
+            self.early_uses.iter_mut().enumerate().filter(|(_, uses)| **uses & moved != 0)
+        {
+            self.misled.push(thread);
+            *uses = 0;
         }
     }
 
@@ -62,14 +102,24 @@ impl Bindings {
                 self.block(number).unwrap_or_else(stand_in) + offset
             }
         };
-        if stride == 0 { address } else { self.slot(address, stride, core) }
+        stride.map_or(address, |stride| self.slot(address, stride, core))
     }
 
-    /// The program made slots only for the cores that it saw. Each further group of as many cores
+    /// Which of the slots is the core's.
+    fn slot_number(&self, stride: Stride, core: usize) -> usize {
+        let tile = self.tiles[core].filter(|_| stride.cores.get() > 1);
+        tile.unwrap_or(core / usize::from(stride.cores.get()))
+    }
+
+    /// The program made slots only for the cores or tiles that it saw. Each further group of as many
     /// gets a copy of them.
-    fn slot(&self, first_slot: u64, stride: i64, core: usize) -> u64 {
-        let (group, member) = (core / self.recorded_cores, core % self.recorded_cores);
-        let slot = first_slot.wrapping_add_signed(stride.wrapping_mul(member as i64));
+    fn slot(&self, first_slot: u64, stride: Stride, core: usize) -> u64 {
+        let (number, count) = (
+            self.slot_number(stride, core),
+            self.recorded_cores.div_ceil(stride.cores.get().into()),
+        );
+        let (group, member) = (number / count, number % count);
+        let slot = first_slot.wrapping_add_signed(stride.bytes.wrapping_mul(member as i64));
         if group == 0 {
             return slot;
         }
@@ -78,10 +128,16 @@ impl Bindings {
 
     #[inline(always)]
     pub fn hint(&self, hint: Hint, core: usize) -> u64 {
+        // A hint names no memory, so it needs no copy on further cores.
+        let moved = |Address { place, stride }| {
+            let offset = stride
+                .map_or(0, |it: Stride| it.bytes.wrapping_mul(self.slot_number(it, core) as i64));
+            self.address(place.into(), core).wrapping_add_signed(offset)
+        };
         match hint {
             Hint::Value(value) => value,
-            Hint::Address(address) => self.address(address, core),
-            Hint::Line(address) => self.address(address, core) / LINE_BYTES,
+            Hint::Address(address) => moved(address),
+            Hint::Line(address) => moved(address) / LINE_BYTES,
         }
     }
 }
@@ -160,8 +216,8 @@ mod tests {
     #[test]
     fn cores_beyond_those_recorded_get_slots_outside_the_array() {
         let (bindings, _) = bindings(2);
-        let slot =
-            |core| bindings.address(Address { place: Place::Absolute(4096), stride: 64 }, core);
+        let stride = Stride::new(64, std::num::NonZeroU8::MIN);
+        let slot = |core| bindings.address(Address { place: Place::Absolute(4096), stride }, core);
         assert_eq!([slot(0), slot(1)], [4096, 4160]);
         assert!(slot(2) > 1 << 40 && slot(3) == slot(2) + 64 && slot(4) > slot(3));
     }

@@ -3,22 +3,20 @@
 mod bindings;
 mod memory;
 mod path;
+mod repeats;
 
 use swarmsim_machine::workload::{
-    Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, NoTracer, Op, Repeat, Repeats,
+    Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, Op, Query, Repeat, Repeats,
     Step, TaskDescriptor, ThreadId, TimedRegion, Tracer, Workload,
 };
 
-use self::bindings::Bindings;
+use self::bindings::{Bindings, digest};
 use self::memory::ReplayMemory;
 use self::path::{Code, Path};
-use crate::cursor::{ChunkCache, Cursor, Position, RecordStart};
+use crate::cursor::{CACHE_BYTES, ChunkCache, Cursor, Position, RecordStart};
 use crate::error::TraceError;
-use crate::event::{Action, Effect, Event};
+use crate::event::{Action, Effect, Event, Stride};
 use crate::trace::Trace;
-
-/// How much of the trace stays decompressed.
-const CACHE_BYTES: usize = 64 << 20;
 
 /// All that a pending task needs to carry: its number.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,13 +36,13 @@ enum Next {
     Read,
     /// Finish the event that the limit on instructions interrupted.
     Resume,
-    /// Bind the addresses of the event that was read too soon for that.
-    BindEvent,
     Start(RecordStart),
     /// Start the main thread's next record.
     StartMain,
     /// The reply is the address of this allocation.
     Bind(u32),
+    /// The reply is the number of its tile.
+    NoteTile,
     /// The reply says whether there is a block at this allocation's address.
     FreeIfLive(u32),
 }
@@ -54,13 +52,13 @@ enum Next {
 struct Request {
     instructions: u64,
     op: Op,
-    stride: i64,
+    stride: Option<Stride>,
     then: Next,
 }
 
 impl Request {
     fn instant(op: Op) -> Self {
-        Self { instructions: 0, op, stride: 0, then: Next::Read }
+        Self { instructions: 0, op, stride: None, then: Next::Read }
     }
 }
 
@@ -69,11 +67,12 @@ impl Request {
 #[repr(C, align(64))]
 struct Thread {
     next: Next,
+    /// The digests of the blocks that the step has named.
+    blocks_used: u64,
     cursor: Cursor,
     path: Path,
     child: TaskDescriptor<TaskNumber>,
     interrupted: Option<Request>,
-    unbound: Option<Event>,
     effect: Option<Box<Effect>>,
     /// Just after the step's first repeat.
     mark: Position,
@@ -112,9 +111,6 @@ impl<'a> Replay<'a> {
         match thread.next {
             Next::Read => {}
             Next::Resume => return Ok(thread.interrupted.take()),
-            Next::BindEvent => {
-                return Ok(thread.unbound.take().map(|event| self.bind_late(id, event)));
-            }
             Next::Start(RecordStart::MISSING) => {
                 return Ok(Some(Request::instant(Op::Finish { flags: 0 })));
             }
@@ -127,7 +123,11 @@ impl<'a> Replay<'a> {
                     return Ok(Some(self.stop(id, ending)));
                 }
             },
-            Next::Bind(number) => self.bindings.bind(number, reply),
+            Next::Bind(number) => {
+                self.bindings.note_early_uses(id.index(), 0);
+                self.bindings.bind(number, reply)
+            }
+            Next::NoteTile => self.bindings.note_tile(id.core(), reply as usize),
             Next::FreeIfLive(number) => {
                 let address = self.bindings.block(number).filter(|_| reply != 0).unwrap_or(0);
                 return Ok(Some(Request::instant(Op::Free { address })));
@@ -136,9 +136,8 @@ impl<'a> Replay<'a> {
         Ok(None)
     }
 
-    /// Where a block lies can change at any cycle, so a thread that `is_early` waits before it looks.
     #[inline(always)]
-    fn request(&mut self, id: ThreadId, reply: u64, is_early: bool) -> Result<Request, TraceError> {
+    fn request(&mut self, id: ThreadId, reply: u64) -> Result<Request, TraceError> {
         if !matches!(self.threads[id.index()].next, Next::Read)
             && let Some(request) = self.catch_up(id, reply)?
         {
@@ -147,22 +146,14 @@ impl<'a> Replay<'a> {
         let thread = &mut self.threads[id.index()];
         let event;
         (event, thread.path.unannounced) = thread.cursor.next(&mut self.cache)?;
-        if is_early && event.action.names_allocation() {
-            thread.unbound = Some(event);
-            return Ok(Request { then: Next::BindEvent, ..Request::instant(Op::Pause) });
-        }
+        thread.blocks_used |= event.action.allocation().map_or(0, digest);
         Ok(self.bind(id, event))
-    }
-
-    #[inline(never)]
-    fn bind_late(&mut self, id: ThreadId, event: Event) -> Request {
-        self.bind(id, event)
     }
 
     #[inline(always)]
     fn bind(&mut self, id: ThreadId, event: Event) -> Request {
         let thread = &mut self.threads[id.index()];
-        let (mut stride, mut then) = (0, Next::Read);
+        let (mut stride, mut then) = (None, Next::Read);
         let op = match event.action {
             Action::Compute => Op::Pause,
             Action::Access { kind, size, address } => {
@@ -194,6 +185,10 @@ impl<'a> Replay<'a> {
             }
             Action::Free(None) => Op::Free { address: 0 },
             Action::BlockSize => Op::BlockSize { address: 0 },
+            Action::Query(Query::TileId) => {
+                then = Next::NoteTile;
+                Op::Query(Query::TileId)
+            }
             Action::Query(query) => Op::Query(query),
             Action::Heartbeat => Op::Heartbeat,
             Action::Run => {
@@ -205,17 +200,11 @@ impl<'a> Replay<'a> {
         Request { instructions: event.instructions, op, stride, then }
     }
 
-    #[inline(always)]
-    fn step<T: Tracer>(
-        &mut self,
-        id: ThreadId,
-        (reply, is_early): (u64, bool),
-        limit: u32,
-        tracer: &mut T,
-    ) -> Step {
+    #[inline(never)]
+    fn step<T: Tracer>(&mut self, id: ThreadId, reply: u64, limit: u32, tracer: &mut T) -> Step {
         // The trace was checked when it was opened, so this fails only if the file has changed since.
         let request = self
-            .request(id, reply, is_early)
+            .request(id, reply)
             .unwrap_or_else(|error| self.stop(id, EffectOutcome::Failure(error.to_string())));
         let thread = &mut self.threads[id.index()];
         let running = request.instructions.min(limit.into());
@@ -234,25 +223,13 @@ impl<'a> Replay<'a> {
             thread.next = Next::Resume;
             return Step { instructions: limit, op: Op::Pause };
         }
-        if request.stride != 0 {
-            tracer.per_thread_access(request.stride);
+        match request.stride {
+            Some(stride) if stride.cores.get() == 1 => tracer.per_thread_access(stride.bytes),
+            Some(stride) => tracer.per_tile_access(stride.bytes),
+            None => {}
         }
         thread.next = request.then;
         Step { instructions: running as u32, op: request.op }
-    }
-
-    #[inline(never)]
-    fn step_untraced(&mut self, id: ThreadId, reply: (u64, bool), limit: u32) -> Step {
-        self.step(id, reply, limit, &mut NoTracer)
-    }
-
-    /// Starts a record if that is simple, and otherwise leaves it to [`catch_up`](Self::catch_up).
-    #[inline(always)]
-    fn seek(&mut self, id: ThreadId, start: RecordStart) {
-        let thread = &mut self.threads[id.index()];
-        if start != RecordStart::MISSING && thread.cursor.seek(start, &mut self.cache).is_ok() {
-            thread.next = Next::Read;
-        }
     }
 
     #[cold]
@@ -272,6 +249,7 @@ impl Workload for Replay<'_> {
 
     fn prepare(&mut self, cores: usize) {
         self.threads = vec![Thread::default(); cores + 1];
+        self.bindings.prepare(cores + 1);
         self.threads[ThreadId::MAIN.index()].next = Next::StartMain;
     }
 
@@ -302,9 +280,9 @@ impl Workload for Replay<'_> {
         thread.path = Path::default();
     }
 
-    #[inline(never)]
+    #[inline]
     fn advance(&mut self, id: ThreadId, reply: u64, limit: u32, tracer: &mut impl Tracer) -> Step {
-        self.step(id, (reply, false), limit, tracer)
+        self.step(id, reply, limit, tracer)
     }
 
     #[inline(always)]
@@ -313,63 +291,28 @@ impl Workload for Replay<'_> {
         id: ThreadId,
         reply: u64,
         limit: u32,
+        tracer: &mut impl Tracer,
         repeats: &mut Repeats,
-    ) -> Step {
-        let (mut instructions, mut is_early) = (0, false);
-        if let Next::Start(start) = self.threads[id.index()].next {
-            self.seek(id, start);
-        }
-        loop {
-            let thread = &mut self.threads[id.index()];
-            let access = if matches!(thread.next, Next::Read) {
-                thread.cursor.plain_access(limit)
-            } else {
-                None
-            };
-            let (before, op) = match access {
-                Some((before, kind, size, place)) => {
-                    let address = self.bindings.address(place.into(), id.core());
-                    (before, self.memory.op(kind, address, size))
-                }
-                None => {
-                    let step = self.step_untraced(id, (reply, is_early), limit);
-                    if !repeats.permits_op(step.op) {
-                        return Step { instructions, op: Op::Pause }.then(step);
-                    }
-                    (step.instructions, step.op)
-                }
-            };
-            instructions += before;
-            if !repeats.permits_op(op) {
-                return Step { instructions, op };
-            }
-            if repeats.open() {
-                let thread = &mut self.threads[id.index()];
-                thread.mark = thread.cursor.position();
-            }
-            if repeats.perform(Step { instructions, op }, &mut self.memory).is_none() {
-                return Step { instructions, op };
-            }
-            is_early = true;
-        }
+        op: &mut Op,
+    ) -> u32 {
+        self.run_through_hits(id, (reply, limit, op), repeats, tracer)
     }
 
-    fn rewind(&mut self, id: ThreadId, performed: &[Repeat]) {
-        let thread = &mut self.threads[id.index()];
-        thread.next = Next::Read;
-        let reread = thread.cursor.return_to(&thread.mark, &mut self.cache).and_then(|()| {
-            performed.iter().try_for_each(|_| thread.cursor.next(&mut self.cache).map(drop))
-        });
-        if let Err(error) = reread {
-            let failure = self.stop(id, EffectOutcome::Failure(error.to_string()));
-            let thread = &mut self.threads[id.index()];
-            (thread.next, thread.interrupted) = (Next::Resume, Some(failure));
-        }
+    #[inline(always)]
+    fn take_misled(&mut self) -> Option<ThreadId> {
+        let index = self.bindings.misled.pop()?;
+        Some(index.checked_sub(1).map_or(ThreadId::MAIN, ThreadId::of_core))
+    }
+
+    fn rewind(&mut self, id: ThreadId, performed: &[Repeat], left_in_block: usize) {
+        self.return_to_repeat(id, performed, left_in_block);
     }
 
     #[inline]
     fn child(&mut self, id: ThreadId) -> TaskDescriptor<TaskNumber> {
-        self.threads[id.index()].child
+        let child = self.threads[id.index()].child;
+        self.cache.prefetch(self.trace.index.tasks[child.arguments.0 as usize]);
+        child
     }
 
     fn perform_effect(&mut self, id: ThreadId, port: &mut dyn EffectPort) -> EffectOutcome {
