@@ -9,6 +9,7 @@ mod directory;
 mod early_loads;
 mod l1;
 mod l2;
+mod l3;
 mod lines;
 mod permits;
 mod shared;
@@ -23,12 +24,12 @@ use self::early_loads::EarlyLoads;
 use self::l1::Grant;
 pub use self::l1::L1Cache;
 use self::l2::L2Caches;
+use self::l3::L3Cache;
 pub use self::lines::{Buffer, LineMap};
 pub use self::permits::{Permits, Standing};
-use self::tags::{Slot, Tags};
+use self::tags::Slot;
 use crate::config::{Config, Latencies};
 use crate::geometry::Geometry;
-use crate::h3::H3;
 use crate::ids::{CoreId, Cycle, Line, TileId, set_bits};
 use crate::mesh::Mesh;
 use crate::signatures::{Accessor, Key, Signatures};
@@ -75,9 +76,7 @@ pub struct Caches {
     /// Lines that cores have given up, and may have used ahead of time.
     disturbed: Vec<(CoreId, Line)>,
     l2: L2Caches,
-    l3: Tags,
-    l3_sets_per_core: usize,
-    l3_hash: H3<u32, 4>,
+    l3: L3Cache,
     directory: Directory,
     controllers: Vec<Controller>,
     pub latency: Latencies,
@@ -108,9 +107,7 @@ impl Caches {
                 .collect::<Result<_, _>>()?,
             disturbed: Vec::new(),
             l2: L2Caches::new(&config.l2, config.speculation.lines_per_canary, &geometry)?,
-            l3: Tags::new(config.cores * config.l3.sets_per_core(), config.l3.ways)?,
-            l3_sets_per_core: config.l3.sets_per_core(),
-            l3_hash: H3::new(|| rng.next_u32()),
+            l3: L3Cache::new(config, rng)?,
             directory: Directory::new(geometry.tile_count())?,
             controllers: geometry.controllers(controllers).into_iter().map(controller).collect(),
             latency,
@@ -130,7 +127,7 @@ impl Caches {
             repeats.permits.revoke_all();
         }
         self.l2.tags.clear();
-        self.l3.clear();
+        self.l3.clear(&self.directory);
         self.directory.clear();
     }
 

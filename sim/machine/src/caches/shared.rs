@@ -1,6 +1,7 @@
 //! A request's path beyond its tile: the L3 bank and its directory, other tiles, and memory.
 
 use super::directory::Entry;
+use super::l3::{Address, Outcome};
 use super::tags::Slot;
 use super::{Caches, Request, l2};
 use crate::ids::{CoreId, Cycle, Line, TileId, scale};
@@ -17,7 +18,7 @@ const VIRTUAL_TIME_BYTES: usize = 16;
 #[derive(Clone, Copy, Debug)]
 struct Home {
     bank: TileId,
-    set: usize,
+    hash: u32,
     controller: usize,
 }
 
@@ -38,17 +39,15 @@ impl Caches {
             self.evict_from_l2(tile, slot, request.start);
         }
 
-        let home = self.home(line);
-        self.l3.prefetch(home.set);
+        let (home, entry) = (self.home(line), self.directory.entry(line));
         let request_bytes =
             REQUEST_BYTES + if request.speculative { VIRTUAL_TIME_BYTES } else { 0 };
         let message =
             if kind == AccessKind::Load { Message::GetShared } else { Message::GetExclusive };
         let at_bank =
             self.mesh.send(message, request_bytes, tile, home.bank, sent) + self.latency.l3;
-        let mut ready = self.bring_into_l3(line, home, at_bank);
+        let mut ready = self.bring_into_l3(line, entry, home, at_bank);
 
-        let entry = self.directory.entry(line);
         let mut others = self.directory.tiles(entry, Some(tile));
         while let Some(other) = others.next(&self.directory, |group| group.to_probe(kind)) {
             ready = ready.max(self.probe(
@@ -62,9 +61,10 @@ impl Caches {
 
         let writable = kind == AccessKind::Store
             || held.is_none() && !self.directory.known_elsewhere(entry, tile);
-        let (group, bit) = self.directory.bits_of(entry, tile);
-        group.sharers |= bit;
-        group.owner |= if writable { bit } else { 0 };
+        self.directory.update(entry, tile, |group, bit| {
+            group.sharers |= bit;
+            group.owner |= if writable { bit } else { 0 };
+        });
 
         let (message, bytes) = if held.is_some() {
             (Message::Acknowledge, ACKNOWLEDGE_BYTES)
@@ -86,31 +86,33 @@ impl Caches {
 
     #[inline(always)]
     fn home(&self, line: Line) -> Home {
-        let hash = self.l3_hash.hash(line.0.to_le_bytes());
+        let hash = self.l3.hash(line);
         let cores = self.geometry.core_count();
         Home {
             // Each core brings an equal run of sets to its tile's bank.
             bank: self.geometry.tile_of(CoreId::new(scale(hash, cores))),
-            set: scale(hash, cores * self.l3_sets_per_core),
+            hash,
             controller: scale(hash << 24, self.controllers.len()),
         }
     }
 
     /// Returns the cycle at which the bank has the line.
     #[inline(always)]
-    fn bring_into_l3(&mut self, line: Line, home: Home, at_bank: Cycle) -> Cycle {
-        if let Some(slot) = self.l3.find(home.set, line) {
-            self.stats.l3.hits += 1;
-            self.l3.touch(slot);
-            return at_bank;
+    fn bring_into_l3(&mut self, line: Line, entry: Entry, home: Home, at_bank: Cycle) -> Cycle {
+        match self.l3.access(Address { line, hash: home.hash, entry }, &mut self.directory) {
+            Outcome::Hit => {
+                self.stats.l3.hits += 1;
+                return at_bank;
+            }
+            Outcome::Filled => {}
+            Outcome::Full(slot, victim) => {
+                let victim_home = self.recall_from_l2s(victim, at_bank);
+                if self.l3.displace(slot, line, home.hash) {
+                    self.send_to_memory(REQUEST_BYTES + DATA_BYTES, victim_home, at_bank);
+                }
+            }
         }
         self.stats.l3.misses += 1;
-        let slot = self.l3.victim(home.set);
-        if let Some(victim) = self.l3.line(slot) {
-            self.evict_from_l3(victim, slot, at_bank);
-        }
-        self.l3.fill(home.set, slot, line, 0);
-        self.l3.touch(slot);
         let read = self.send_to_memory(REQUEST_BYTES, home, at_bank) + self.latency.memory;
         let router = self.controllers[home.controller].router;
         self.mesh.send(Message::Memory, DATA_BYTES, router, home.bank, read)
@@ -124,15 +126,14 @@ impl Caches {
         controller.serve(arrival, self.mesh.first_tracked_cycle())
     }
 
-    fn evict_from_l3(&mut self, line: Line, slot: Slot, start: Cycle) {
+    /// The L3 is evicting the line.
+    fn recall_from_l2s(&mut self, line: Line, start: Cycle) -> Home {
         let (home, entry) = (self.home(line), self.directory.entry(line));
         let mut sharers = self.directory.tiles(entry, None);
         while let Some(sharer) = sharers.next(&self.directory, |group| group.sharers) {
             self.probe(sharer, line, entry, AccessKind::Store, (home.bank, REQUEST_BYTES, start));
         }
-        if self.l3.state(slot) == l2::DIRTY {
-            self.send_to_memory(REQUEST_BYTES + DATA_BYTES, home, start);
-        }
+        home
     }
 
     /// Has `tile` yield the line to an access of `kind`, by a message of `bytes` that `bank` sends at
@@ -215,15 +216,15 @@ impl Caches {
         let state = self.l2.tags.state_mut(slot);
         let dirty = *state & l2::DIRTY != 0;
         *state &= !(l2::DIRTY | l2::WRITABLE);
-        let (group, bit) = self.directory.bits_of(entry, tile);
-        group.owner &= !bit;
+        self.directory.update(entry, tile, |group, bit| {
+            group.owner &= !bit;
+            group.sharers &= if kind == AccessKind::Store { !bit } else { u16::MAX };
+        });
         if kind == AccessKind::Store {
-            group.sharers &= !bit;
             self.l2.tags.invalidate(slot);
         }
         if dirty {
-            let slot = self.l3.find(self.home(line).set, line).expect("the L3 is inclusive");
-            *self.l3.state_mut(slot) = l2::DIRTY;
+            self.l3.mark_dirty(line, entry, &mut self.directory);
         }
         dirty
     }
@@ -233,9 +234,10 @@ impl Caches {
     fn update_sticky_bits(&mut self, tile: TileId, line: Line, entry: Entry) -> bool {
         self.update_read_sets(tile);
         let [read, written] = self.signatures.tile_accessed(tile, line);
-        let (group, bit) = self.directory.bits_of(entry, tile);
-        group.sticky_readers = group.sticky_readers & !bit | if read { bit } else { 0 };
-        group.sticky_writers = group.sticky_writers & !bit | if written { bit } else { 0 };
+        self.directory.update(entry, tile, |group, bit| {
+            group.sticky_readers = group.sticky_readers & !bit | if read { bit } else { 0 };
+            group.sticky_writers = group.sticky_writers & !bit | if written { bit } else { 0 };
+        });
         read || written
     }
 }

@@ -19,7 +19,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         let gvt = self.arbiter.rounds.pop_front().expect("each event has its round");
         self.arbiter.broadcast(&mut self.caches.mesh, self.wheel.now());
         let last_sampled = self.last_sampled_task(gvt.as_ref());
-        for tile in self.geometry.tiles() {
+        for tile in self.active_tiles.tiles() {
             self.commit_through(tile, last_sampled.as_ref().or(gvt.as_ref()), workload);
         }
         self.observe(Observation::CommitRoundEnded { memory: workload.memory() });
@@ -34,10 +34,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         let same_timestamp = VirtualTime::unassigned(gvt.domain.clone(), gvt.timestamp);
         self.gvt = gvt;
 
-        for tile in self.geometry.tiles() {
-            if self.tiles[tile].is_empty() && self.tiles[tile].stall().is_none() {
-                continue;
-            }
+        for tile in self.active_tiles.tiles() {
             if let Some(&earliest) = self.tiles[tile].commit_queue.first() {
                 self.promote_if_earliest(earliest, workload);
                 if !self.is_timed() {
@@ -80,7 +77,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             committed += 1;
         }
         if committed > 0 {
-            self.tiles[tile].commit_queue.drain(..committed);
+            self.tiles[tile].commit_queue.remove_earliest(committed);
             self.last_progress = self.last_progress.max(self.now());
         }
     }

@@ -245,13 +245,11 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         tile.note_hint(runner.position_in_tile, task.descriptor.hint);
         if let Some(entry) = entry {
             task.place = Place::CommitQueue(entry);
-            let queue = &mut tile.commit_queue;
-            let is_earlier = |&other: &EntryId| self.entries[other].time < task.time;
-            if queue.last().is_none_or(is_earlier) {
-                queue.push(entry);
-            } else {
-                queue.insert(queue[..queue.len() - 1].partition_point(is_earlier), entry);
-            }
+            tile.commit_queue.insert(
+                entry,
+                #[inline(always)]
+                |&other| self.entries[other].time < task.time,
+            );
             let entry = &mut self.entries[entry];
             entry.time.clone_from(&task.time);
             (entry.task, entry.status) = (id, Status::Running(core));

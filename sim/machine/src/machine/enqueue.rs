@@ -136,6 +136,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.wheel.schedule(replied, Event::Acknowledge(trip, task));
         if let Some(tied) = tied {
             self.tiles[destination].tied += usize::from(tied);
+            self.active_tiles.insert(destination);
             self.make_idle(task, workload);
         }
     }
@@ -242,6 +243,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             let task = self.tasks.insert(task, FIRST_TILE);
             self.place(task);
             self.send(task, FIRST_TILE, None, None);
+            self.active_tiles.insert(FIRST_TILE);
             // Spilling a long backlog can keep every core from its tasks, but not for ever.
             self.last_progress = self.last_progress.max(self.now());
             self.start_feeding_backlog();

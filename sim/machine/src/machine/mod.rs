@@ -2,6 +2,7 @@
 
 mod abort;
 mod access;
+mod arbiter;
 mod budget;
 mod commit;
 mod core;
@@ -30,10 +31,11 @@ use slab::Slab;
 
 pub use self::abort::AbortPolicy;
 use self::abort::Victim;
+use self::arbiter::Arbiter;
 use self::core::Core;
 use self::entry::Entry;
 use self::event::Event;
-use self::gvt::Arbiter;
+
 use self::spill::Batch;
 use crate::backlog::Backlog;
 use crate::caches::{Caches, LineMap};
@@ -48,7 +50,7 @@ use crate::placement::{self, Placement};
 use crate::run::{Ending, Outcome, Progress, RunError, RunOptions};
 use crate::signatures::{Accessor, Signatures};
 use crate::task::Tasks;
-use crate::tile::{Limits, Tile};
+use crate::tile::{Limits, Tile, TileSet};
 use crate::virtual_time::VirtualTime;
 use crate::wheel::{Turn, Wheel};
 use crate::workload::{Layout, Repeats, ThreadId, TimedRegion, Workload};
@@ -76,6 +78,8 @@ pub struct Machine<'a, W: Workload, O> {
     wheel: Wheel<Event>,
     cores: IndexVec<CoreId, Core>,
     tiles: IndexVec<TileId, Tile>,
+    /// Every tile that is not empty, and those that have emptied since GVT was sampled.
+    active_tiles: TileSet,
     entries: IndexVec<EntryId, Entry>,
     tasks: Tasks<W::Arguments>,
     backlog: Backlog<W::Arguments>,
@@ -137,6 +141,8 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
         let largest = Limits::new(config, geometry.cores_of(FIRST_TILE).len());
         let signatures = Signatures::new(&config.speculation, geometry.tile_count(), &mut hash_rng);
 
+        let mesh = Mesh::new(config, &geometry, mesh_rng);
+
         let mut ledger = Ledger::default();
         (ledger.stats.cores, ledger.stats.tiles) = (config.cores, geometry.tile_count());
         for (queue, capacity) in ledger.queues().into_iter().zip([
@@ -156,19 +162,15 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
                 .map(|core| Core::new(CoreId::new(core), config, &geometry))
                 .collect(),
             tiles: geometry.tiles().map(|tile| Tile::new(tile, config, &geometry)).collect(),
+            active_tiles: TileSet::default(),
             entries: IndexVec::new(),
             tasks: Tasks::default(),
             backlog: Backlog::default(),
             backlog_is_feeding: false,
             batches: Slab::new(),
-            arbiter: Arbiter::new(&geometry),
+            arbiter: Arbiter::new(&geometry, &mesh),
             gvt: VirtualTime::default(),
-            caches: Caches::new(
-                config,
-                Mesh::new(config, &geometry, mesh_rng),
-                signatures,
-                &mut hash_rng,
-            )?,
+            caches: Caches::new(config, mesh, signatures, &mut hash_rng)?,
             lines: LineMap::default(),
             placement: placement::build(config, &geometry, placement_rng),
             hint_rng,

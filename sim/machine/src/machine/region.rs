@@ -78,6 +78,8 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     /// Lets the chip run the backlog.
     pub(super) fn start_tasks(&mut self) {
         self.gvt = VirtualTime::default();
+        // A task may be running anywhere.
+        self.geometry.tiles().for_each(|tile| self.active_tiles.insert(tile));
         self.caches.expire_canaries(self.last_tiebreaker + 1);
         self.last_progress = self.now();
         self.wheel.schedule(self.now() + self.config.speculation.gvt_period, Event::SampleGvt);

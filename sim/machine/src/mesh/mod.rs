@@ -9,6 +9,7 @@ use enum_map::EnumMap;
 use rand::RngCore;
 use rand_chacha::ChaCha8Rng;
 
+pub use self::lanes::Packet;
 use self::lanes::{Lanes, Leg};
 use crate::config::Config;
 use crate::geometry::Geometry;
@@ -25,21 +26,30 @@ const MAX_WIDTH: usize = MAX_CORES.isqrt();
 struct Way {
     leg: Leg,
     hops: u16,
-    /// 1 if it leads toward lower numbers.
-    direction: u16,
+    /// Which of the row's or column's lanes it takes.
+    lane: u16,
+}
+
+/// The link from a router to its neighbour.
+#[derive(Clone, Copy, Debug)]
+pub struct Hop {
+    lane: u32,
+    leg: Leg,
 }
 
 #[derive(Debug)]
 pub struct Mesh {
     is_ideal: bool,
     count: usize,
-    width: usize,
+    lanes_per_mesh: usize,
+    /// The lanes of a row, or of a column.
+    lanes_abreast: usize,
     turn_cycles: Cycle,
     /// Each router's column and row.
     places: [[u8; 2]; MAX_CORES],
     ways: Box<[[Way; MAX_WIDTH]; MAX_WIDTH]>,
-    flits_by_bytes: [u8; 256],
-    /// Indexed by mesh; row or column; whether it is a column; and direction.
+    packets_by_bytes: [Packet; 128],
+    /// Indexed by mesh; row or column; whether it is a column; and lane.
     lanes: Lanes,
     rng: ChaCha8Rng,
     pub traffic: EnumMap<Message, Traffic>,
@@ -48,22 +58,30 @@ pub struct Mesh {
 impl Mesh {
     pub fn new(config: &Config, geometry: &Geometry, rng: ChaCha8Rng) -> Self {
         let (is_ideal, config, width) = (config.ideal.network, &config.mesh, geometry.width);
-        let lanes = Lanes::new(config.count * width * 4, width - 1, config.hop_cycles);
+        // If both directions fit a byte they share a lane, which halves the table.
+        let (links, abreast) = if width <= 5 { (2 * (width - 1), 1) } else { (width - 1, 2) };
+        let lanes_per_mesh = 2 * width * abreast;
+        let lanes = Lanes::new(config.count * lanes_per_mesh, links, config.hop_cycles);
         let mut ways = Box::new([[Way::default(); MAX_WIDTH]; MAX_WIDTH]);
         for (from, to) in (0..width * width).map(|pair| (pair / width, pair % width)) {
-            let (hops, first) =
-                (from.abs_diff(to), if to < from { width - 1 - from } else { from });
+            let (hops, (first, lane)) = (
+                from.abs_diff(to),
+                if to < from { (links - from, abreast - 1) } else { (from, 0) },
+            );
             let leg = lanes.leg(first as u32, hops as u32);
-            ways[from][to] = Way { leg, hops: hops as u16, direction: (to < from).into() };
+            ways[from][to] = Way { leg, hops: hops as u16, lane: lane as u16 };
         }
         Self {
             is_ideal,
             count: config.count,
-            width,
+            lanes_per_mesh,
+            lanes_abreast: abreast,
             turn_cycles: config.turn_cycles,
             places: std::array::from_fn(|router| [(router % width) as u8, (router / width) as u8]),
             ways,
-            flits_by_bytes: std::array::from_fn(|bytes| bytes.div_ceil(config.flit_bytes) as u8),
+            packets_by_bytes: std::array::from_fn(|bytes| {
+                lanes.packet(bytes.div_ceil(config.flit_bytes))
+            }),
             lanes,
             rng,
             traffic: EnumMap::default(),
@@ -106,36 +124,42 @@ impl Mesh {
     ) -> Cycle {
         let [[from_x, from_y], [to_x, to_y]] = [from, to].map(|router| self.place(router));
         let (across, down) = (self.ways[from_x][to_x], self.ways[from_y][to_y]);
-        let (flits, first_lane) = self.inject(message, bytes, across.hops + down.hops);
+        let packet = self.count(message, bytes, [1, (across.hops + down.hops).into()]);
+        let first_lane = self.pick_mesh();
         if self.is_ideal {
             return start;
         }
         let turn = if (across.hops != 0) & (down.hops != 0) { self.turn_cycles } else { 0 };
-        let at_corner = self.travel(first_lane + 4 * from_y, across, start + 1, flits) + turn;
-        arrival(self.travel(first_lane + 4 * to_x + 2, down, at_corner, flits), flits)
+        let [row, column] = [self.lane(2 * from_y, across), self.lane(2 * to_x + 1, down)];
+        let at_corner = self.lanes.travel(first_lane + row, across.leg, start + 1, packet) + turn;
+        arrival(self.lanes.travel(first_lane + column, down.leg, at_corner, packet), packet)
     }
 
-    /// As [`send`](Self::send), between routers that are neighbours.
+    /// The routers must be neighbours.
+    pub fn hop(&self, from: TileId, to: TileId) -> Hop {
+        let [[from_x, from_y], [to_x, to_y]] = [from, to].map(|router| self.place(router));
+        let (line, way) = if from_y == to_y {
+            (2 * from_y, self.ways[from_x][to_x])
+        } else {
+            (2 * to_x + 1, self.ways[from_y][to_y])
+        };
+        Hop { lane: self.lane(line, way) as u32, leg: way.leg }
+    }
+
+    /// Counts so many messages, which must then be [sent next door](Self::send_next_door).
+    #[inline]
+    pub fn count_hops(&mut self, message: Message, bytes: usize, messages: usize) -> Packet {
+        self.count(message, bytes, [messages as u64; 2])
+    }
+
+    /// Returns the cycle at which the last flit arrives.
     #[inline(always)]
-    pub fn send_next_door(
-        &mut self,
-        message: Message,
-        bytes: usize,
-        from: TileId,
-        to: TileId,
-        start: Cycle,
-    ) -> Cycle {
-        let (flits, first_lane) = self.inject(message, bytes, 1);
+    pub fn send_next_door(&mut self, packet: Packet, hop: Hop, start: Cycle) -> Cycle {
+        let lane = self.pick_mesh() + hop.lane as usize;
         if self.is_ideal {
             return start;
         }
-        let [[from_x, from_y], [to_x, to_y]] = [from, to].map(|router| self.place(router));
-        let (lanes, way) = if from_y == to_y {
-            (4 * from_y, self.ways[from_x][to_x])
-        } else {
-            (4 * to_x + 2, self.ways[from_y][to_y])
-        };
-        arrival(self.travel(first_lane + lanes, way, start + 1, flits), flits)
+        arrival(self.lanes.travel(lane, hop.leg, start + 1, packet), packet)
     }
 
     #[inline(always)]
@@ -143,28 +167,32 @@ impl Mesh {
         self.places[router.index() % MAX_CORES].map(|number| usize::from(number) % MAX_WIDTH)
     }
 
-    /// Counts a packet, and picks its mesh. Returns its flits, and that mesh's first lane.
+    /// Rows are the even lines, and columns the odd.
     #[inline(always)]
-    fn inject(&mut self, message: Message, bytes: usize, hops: u16) -> (u64, usize) {
-        let (flits, traffic) =
-            (u64::from(self.flits_by_bytes[bytes % 256]), &mut self.traffic[message]);
-        traffic.messages += 1;
-        traffic.flits += flits;
-        traffic.flit_hops += flits * u64::from(hops);
-        (flits, scale(self.rng.next_u32(), self.count) * self.width * 4)
+    fn lane(&self, line: usize, way: Way) -> usize {
+        line * self.lanes_abreast + usize::from(way.lane)
     }
 
-    /// Returns when the packet's head is at the end of the way, which is along one of a pair of `lanes`.
+    /// Counts messages that take `hops` in all.
     #[inline(always)]
-    fn travel(&mut self, lanes: usize, way: Way, start: Cycle, flits: u64) -> Cycle {
-        let wait = self.lanes.reserve(lanes + usize::from(way.direction), way.leg, start, flits);
-        start + wait + Cycle::from(way.leg.cycles)
+    fn count(&mut self, message: Message, bytes: usize, [messages, hops]: [u64; 2]) -> Packet {
+        let (packet, traffic) = (self.packets_by_bytes[bytes], &mut self.traffic[message]);
+        traffic.messages += messages;
+        traffic.flits += packet.flits() * messages;
+        traffic.flit_hops += packet.flits() * hops;
+        packet
+    }
+
+    /// Returns the mesh's first lane.
+    #[inline(always)]
+    fn pick_mesh(&mut self) -> usize {
+        scale(self.rng.next_u32(), self.count) * self.lanes_per_mesh
     }
 }
 
 #[inline(always)]
-fn arrival(head: Cycle, flits: u64) -> Cycle {
-    head + (INTERFACE_CYCLES - 1) + (flits - 1)
+fn arrival(head: Cycle, packet: Packet) -> Cycle {
+    head + (INTERFACE_CYCLES - 1) + (packet.flits() - 1)
 }
 
 #[cfg(test)]

@@ -1,13 +1,17 @@
 //! A tile's task unit: its queues, and which of its cores are free.
 
+mod commit_queue;
 mod idle_queue;
 mod run;
 mod send_buffer;
+mod set;
 
 use wide::u8x16;
 
+pub use self::commit_queue::CommitQueue;
 pub use self::idle_queue::IdleQueue;
 pub use self::send_buffer::SendBuffer;
+pub use self::set::TileSet;
 use crate::config::Config;
 use crate::geometry::Geometry;
 use crate::ids::{CoreId, Cycle, EntryId, MAX_COMMIT_ENTRIES, TileId, set_bits};
@@ -55,8 +59,7 @@ impl Limits {
 pub struct Tile {
     pub limits: Limits,
     pub idle: IdleQueue,
-    /// The entries in use, earliest first.
-    pub commit_queue: Vec<EntryId>,
+    pub commit_queue: CommitQueue,
     /// Entries are made as they are first needed.
     pub free_entries: Vec<EntryId>,
     pub send_buffer: SendBuffer,
@@ -85,7 +88,7 @@ impl Tile {
         Self {
             limits,
             idle: IdleQueue::new(config.ideal.queues),
-            commit_queue: Vec::new(),
+            commit_queue: CommitQueue::default(),
             free_entries: Vec::new(),
             send_buffer: SendBuffer::new(limits.send_buffer, cores, geometry.tile_count()),
             tied: 0,
@@ -134,16 +137,29 @@ impl Tile {
         (self.free_cores != 0).then(|| self.first_core + self.free_cores.trailing_zeros() as usize)
     }
 
+    #[inline]
+    pub fn busy_cores(&self) -> impl Iterator<Item = CoreId> + use<> {
+        self.busy_cores_among(u8::MAX)
+    }
+
+    #[inline(always)]
+    fn busy_cores_among(&self, positions: u8) -> impl Iterator<Item = CoreId> + use<> {
+        let first_core = self.first_core;
+        set_bits((positions & self.all_cores & !self.free_cores).into())
+            .map(move |bit| first_core + bit)
+    }
+
     /// Whether dispatch could give a core work, or change the reason why it has none.
     #[inline(always)]
     pub fn may_dispatch(&self) -> bool {
         self.free_cores != 0 && (self.idle.len() > 0 || self.stall.is_some())
     }
 
-    /// Whether it has no task at all.
+    /// Whether it has no task at all, and is not stalled for one that has gone.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.free_cores == self.all_cores
+            && self.stall.is_none()
             && self.occupancy() + self.send_buffer.entries().len() == 0
     }
 
@@ -176,10 +192,7 @@ impl Tile {
     #[inline(always)]
     pub fn cores_that_may_have(&self, hint: u64) -> impl Iterator<Item = CoreId> + use<> {
         let digests: u8x16 = bytemuck::cast([self.hint_digests; 2]);
-        let matches = digests.simd_eq(u8x16::splat(digest(hint))).to_bitmask() as u8;
-        let first_core = self.first_core;
-        set_bits((matches & self.all_cores & !self.free_cores).into())
-            .map(move |bit| first_core + bit)
+        self.busy_cores_among(digests.simd_eq(u8x16::splat(digest(hint))).to_bitmask() as u8)
     }
 
     /// Charges the free cores' cycles so far. It must precede a change of those cores or of the stall.
@@ -192,7 +205,7 @@ impl Tile {
     /// Forgets every task. Their commit-queue entries must have been recycled.
     pub fn clear(&mut self) {
         self.idle.clear();
-        self.commit_queue.clear();
+        self.commit_queue.remove_earliest(self.commit_queue.len());
         self.send_buffer.clear();
         self.stalled_senders.clear();
         (self.tied, self.spillers, self.requeuers, self.stall) = (0, 0, 0, None);

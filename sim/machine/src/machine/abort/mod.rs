@@ -168,7 +168,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 self.wheel
                     .wake(core, (victim.start + self.config.core.flush_cycles).max(self.now() + 1));
             }
-            Status::Finished => {}
+            Status::Finished => {
+                self.tiles[self.entries[entry].tile].commit_queue.note_unfinished(entry)
+            }
         }
         let task = &mut self.tasks[self.entries[entry].task];
         task.aborts = task.aborts.saturating_add(1);
@@ -371,9 +373,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
 
     /// Takes an entry out of its commit queue.
     pub(super) fn vacate(&mut self, entry: EntryId) {
-        let tile = &mut self.tiles[self.entries[entry].tile];
-        let position = tile.commit_queue.iter().rposition(|&other| other == entry);
-        tile.commit_queue.remove(position.expect("the entry is in use"));
+        self.tiles[self.entries[entry].tile].commit_queue.remove(entry);
         self.recycle_entry(entry);
     }
 }
