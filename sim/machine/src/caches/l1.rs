@@ -116,6 +116,11 @@ impl L1Cache {
         });
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, line: Line) {
+        self.tags.prefetch(self.sets.of(line));
+    }
+
     pub fn clear(&mut self) {
         self.tags.clear();
     }

@@ -152,7 +152,8 @@ impl Caches {
 
     /// Warms the host's caches for an access that a core of the tile will soon make.
     #[inline(always)]
-    pub fn prefetch(&self, tile: TileId, line: Line) {
+    pub fn prefetch(&self, core: CoreId, tile: TileId, line: Line) {
+        self.repeats[core].l1.prefetch(line);
         self.l2.tags.prefetch(self.l2.set(tile, line));
     }
 

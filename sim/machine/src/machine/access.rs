@@ -157,7 +157,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
         let left_in_line = self.entries[entry].logged_words.wrapping_neg() % LOG_ENTRIES_PER_LINE;
         self.caches.repeats[core].free_stores =
-            left_in_line.min(self.unexamined_log_entries(entry) as u64) as u8;
+            left_in_line.min(self.unexamined_log_entries(entry) as u64) as u32;
     }
 
     /// `None` if the access touches another core's stack.

@@ -165,7 +165,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                     self.catch_up_with_repeats(core, workload);
                 }
                 self.caches.unwatch_loads((tile, self.cores[core].position_in_tile));
-                self.caches.repeats[core].free_stores = u8::MAX;
+                self.caches.repeats[core].free_stores = u32::MAX;
                 self.observe(Observation::Promoted {
                     core: core.index(),
                     memory: workload.memory(),

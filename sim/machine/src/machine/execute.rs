@@ -125,7 +125,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         match core.op {
             Op::Load { address, .. } | Op::Store { address, .. } => {
                 workload.memory().prefetch(address);
-                self.caches.prefetch(core.tile, LineMap::guess(address));
+                self.caches.prefetch(id, core.tile, LineMap::guess(address));
             }
             Op::Finish { .. } => due += self.config.core.finish_cycles,
             _ => {}

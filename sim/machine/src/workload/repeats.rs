@@ -69,13 +69,14 @@ pub enum Admission {
 #[derive(Debug)]
 #[repr(C, align(64))]
 pub struct Repeats {
-    count: u8,
+    /// Counts are as wide as the host reads them, or it could not forward them from its stores.
+    count: u32,
     /// Zero until the step has been granted its first repeat.
-    room: u8,
+    room: u32,
     /// By [`AccessKind`].
-    tracked_counts: [u8; 2],
+    tracked_counts: [u32; 2],
     /// How many of a step's stores to tracked lines need nothing from the machine.
-    pub(crate) free_stores: u8,
+    pub(crate) free_stores: u32,
     /// A bit for each repeat that is a load which its task's read set has yet to hold.
     unrecorded: u64,
     /// A bit for each permit that this step has taken for a line.
@@ -186,7 +187,7 @@ impl Repeats {
         size: u8,
         token: impl FnOnce() -> Option<u32>,
     ) -> Admission {
-        let (count, line) = (usize::from(self.count), Line((address / LINE_BYTES) as u32));
+        let (count, line) = (self.count as usize, Line((address / LINE_BYTES) as u32));
         if count >= MOST_REPEATS || address & !(Layout::NEAR_LIMIT - u64::from(size)) != 0 {
             return Admission::Refused;
         }
@@ -211,7 +212,7 @@ impl Repeats {
         }
         self.unrecorded |= u64::from(tracked & !was_made) << count;
         self.permits.grant(kind, line, tracked, Some(token));
-        self.room = MOST_REPEATS as u8;
+        self.room = MOST_REPEATS as u32;
         if count == 0 { Admission::GrantedFirst } else { Admission::Granted }
     }
 
@@ -220,13 +221,13 @@ impl Repeats {
     #[inline(always)]
     pub fn record(&mut self, permit: Permit, [value, old_value]: [u64; 2], instructions: u32) {
         let Permit { kind, address, size, tracked, .. } = permit;
-        let repeat = &mut self.repeats[usize::from(self.count) % MOST_REPEATS];
+        let repeat = &mut self.repeats[self.count as usize % MOST_REPEATS];
         *repeat = Repeat { address, value, delay: instructions, size, kind, tracked, ..*repeat };
         if kind == AccessKind::Store {
             repeat.old_value = old_value;
         }
         self.count += 1;
-        self.tracked_counts[kind as usize] += u8::from(tracked);
+        self.tracked_counts[kind as usize] += u32::from(tracked);
     }
 
     #[inline(always)]
@@ -237,7 +238,7 @@ impl Repeats {
     /// A tracked store's log entry must fit the line that the log is at.
     #[inline(always)]
     fn affords(&self, kind: AccessKind, tracked: bool) -> bool {
-        kind == AccessKind::Load || self.tracked_stores() + u8::from(tracked) <= self.free_stores
+        kind == AccessKind::Load || self.tracked_stores() + u32::from(tracked) <= self.free_stores
     }
 }
 
@@ -245,33 +246,33 @@ impl Repeats {
 impl Repeats {
     #[inline(always)]
     pub(crate) fn performed(&self) -> &[Repeat] {
-        &self.repeats[..usize::from(self.count).min(MOST_REPEATS)]
+        &self.repeats[..(self.count as usize).min(MOST_REPEATS)]
     }
 
     #[inline(always)]
     pub(crate) fn performed_mut(&mut self) -> &mut [Repeat] {
-        &mut self.repeats[..self.count.into()]
+        &mut self.repeats[..self.count as usize]
     }
 
     #[inline(always)]
-    pub(crate) fn tracked_accesses(&self) -> u8 {
+    pub(crate) fn tracked_accesses(&self) -> u32 {
         self.tracked_counts[0] + self.tracked_counts[1]
     }
 
     #[inline(always)]
-    pub(crate) fn tracked_stores(&self) -> u8 {
+    pub(crate) fn tracked_stores(&self) -> u32 {
         self.tracked_counts[AccessKind::Store as usize]
     }
 
     /// Takes back all but the first `count` repeats. Their stores are the caller's to undo.
     pub(crate) fn truncate(&mut self, count: usize) {
-        while usize::from(self.count) > count {
+        while self.count as usize > count {
             self.count -= 1;
-            let repeat = &self.repeats[usize::from(self.count)];
+            let repeat = &self.repeats[self.count as usize];
             if self.reordered >> self.count & 1 == 1 {
-                self.l1.untouch(repeat.line(), self.ranks[usize::from(self.count)]);
+                self.l1.untouch(repeat.line(), self.ranks[self.count as usize]);
             }
-            self.tracked_counts[repeat.kind as usize] -= u8::from(repeat.tracked);
+            self.tracked_counts[repeat.kind as usize] -= u32::from(repeat.tracked);
             self.unrecorded &= !(1 << self.count);
             // The permits may now forget the lines that the other repeats have used.
             self.renewed = u64::MAX;
@@ -310,7 +311,7 @@ impl Repeats {
     pub(crate) fn start_task(&mut self, bottom: u64, is_speculative: bool, is_earlier: bool) {
         self.l1.uncheck_if(is_earlier);
         self.permits.restamp(!is_earlier);
-        (self.stack, self.free_stores) = (Some(bottom), if is_speculative { 0 } else { u8::MAX });
+        (self.stack, self.free_stores) = (Some(bottom), if is_speculative { 0 } else { u32::MAX });
     }
 
     /// The core forgets its last task's time, against which its L1 was checked.

@@ -7,6 +7,8 @@ use super::frames::ZERO_FRAME;
 use super::{PAGES, Page, Protection};
 use crate::address_map::PAGE_BYTES;
 
+const LINE: usize = LINE_BYTES as usize;
+
 /// Where an access lies in the arena, if it is within one page, whose entry has `flag`.
 #[inline(always)]
 pub(super) fn locate(pages: &[Page; PAGES], address: u64, size: usize, flag: u32) -> Option<usize> {
@@ -51,9 +53,10 @@ fn swap(bytes: &mut [u8], value: u64) -> u64 {
     old
 }
 
+/// The access is aligned. Saying so spares a bounds check.
 #[inline(always)]
-fn in_line(line: u32, address: u64, size: usize) -> std::ops::Range<usize> {
-    let at = line as usize * LINE_BYTES as usize + (address % LINE_BYTES) as usize;
+fn in_line(address: u64, size: usize) -> std::ops::Range<usize> {
+    let at = address as usize & (LINE - size);
     at..at + size
 }
 
@@ -73,11 +76,14 @@ impl CommonAccess<'_> {
 
     #[inline(always)]
     pub fn load_in<const SIZE: usize>(&self, line: u32, address: u64) -> u64 {
-        read(&self.bytes[in_line(line, address, SIZE)])
+        read(&self.bytes.as_chunks::<LINE>().0[line as usize][in_line(address, SIZE)])
     }
 
     #[inline(always)]
     pub fn swap_in<const SIZE: usize>(&mut self, line: u32, address: u64, value: u64) -> u64 {
-        swap(&mut self.bytes[in_line(line, address, SIZE)], value)
+        swap(
+            &mut self.bytes.as_chunks_mut::<LINE>().0[line as usize][in_line(address, SIZE)],
+            value,
+        )
     }
 }

@@ -4,15 +4,21 @@
 //! compared lexicographically. All but the last pair are shared through a [`Domain`], and skew-binary
 //! jump pointers find where two lists diverge in time logarithmic in their depth.
 
+mod outline;
+
 use std::cmp::Ordering;
 use std::fmt;
 use std::rc::Rc;
+
+use self::outline::Outline;
 
 /// The root domain is `None`.
 pub type DomainRef = Option<Rc<Domain>>;
 
 /// A subdomain: everything in it orders directly after the task that created it.
+#[repr(C)]
 pub struct Domain {
+    outline: Outline,
     creator: VirtualTime,
     /// Orders the domains of two executions of one task; the first is being torn down.
     serial: u64,
@@ -41,6 +47,7 @@ impl Domain {
         };
         let (depth, root_timestamp) = (depth_of(&creator.domain) + 1, creator.root_timestamp());
         Rc::new(Self {
+            outline: creator.outline().deepen(depth - 1, creator.timestamp, serial),
             creator: creator.clone(),
             serial,
             max_timestamp,
@@ -127,8 +134,19 @@ impl VirtualTime {
         time
     }
 
+    #[inline(always)]
+    fn outline(&self) -> &Outline {
+        self.domain.as_ref().map_or(&Outline::ROOT, |domain| &domain.outline)
+    }
+
     #[inline(never)]
     fn compare_across_domains(&self, other: &Self) -> Ordering {
+        Outline::compare([self, other].map(|time| (time.outline(), time.timestamp)))
+            .unwrap_or_else(|| self.compare_ancestors(other))
+    }
+
+    #[inline(never)]
+    fn compare_ancestors(&self, other: &Self) -> Ordering {
         let (left_depth, right_depth) = (self.depth(), other.depth());
         let (mut left, mut right) = (self.at_depth(right_depth), other.at_depth(left_depth));
         let mut last_resort = (left_depth, right_depth);
@@ -262,26 +280,47 @@ mod tests {
 
     #[test]
     fn order_is_that_of_the_lists_of_pairs() {
-        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        assert!(deepest_of_checked_times(1, 1..400, &[0, 1, 2]) > 60);
+    }
+
+    #[test]
+    fn so_it_is_where_timestamps_or_serials_are_large() {
+        for seed in 0..40 {
+            let first = if seed % 2 == 0 { 1 } else { (1 << 38) - 15 };
+            let timestamps = [0, 1, 2, (1 << 26) - 2, (1 << 26) - 1, 1 << 26, 1 << 40];
+            assert!(deepest_of_checked_times(seed, first..first + 30, &timestamps) > 2);
+        }
+    }
+
+    fn deepest_of_checked_times(
+        seed: u64,
+        tiebreakers: std::ops::Range<u64>,
+        timestamps: &[u64],
+    ) -> u64 {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
         let mut times: Vec<(VirtualTime, Vec<(u64, u64)>)> = Vec::new();
         let mut domains = vec![(None, Vec::new())];
-        for tiebreaker in 1..400 {
+        for tiebreaker in tiebreakers {
             // Favouring recent domains makes the tree deep enough for long jumps.
             let (domain, mut list) =
                 domains[rng.random_range(domains.len().saturating_sub(4)..domains.len())].clone();
-            let time = VirtualTime { domain, timestamp: rng.random_range(0..3), tiebreaker };
+            let time = VirtualTime {
+                domain,
+                timestamp: timestamps[rng.random_range(0..timestamps.len())],
+                tiebreaker,
+            };
             list.push((time.timestamp, tiebreaker));
             if rng.random_bool(0.7) {
                 domains.push((Some(Domain::new(&time, tiebreaker, u64::MAX)), list.clone()));
             }
             times.push((time, list));
         }
-        assert!(times.iter().any(|(time, _)| time.depth() > 60));
         for (left, left_list) in &times {
             for (right, right_list) in &times {
                 assert_eq!(left.cmp(right), left_list.cmp(right_list), "{left} against {right}");
             }
         }
+        times.iter().map(|(time, _)| time.depth()).max().unwrap()
     }
 
     #[test]
