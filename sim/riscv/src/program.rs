@@ -230,6 +230,10 @@ impl Workload for Program {
         }
     }
 
+    fn is_guard(&mut self, thread: ThreadId, [stale, fresh]: [u64; 2]) -> bool {
+        stale != fresh && self.would_finish(thread, stale) && !self.would_finish(thread, fresh)
+    }
+
     const KNOWS_INSTRUCTIONS: bool = true;
 
     #[inline]

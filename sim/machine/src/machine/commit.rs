@@ -181,6 +181,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                     self.offer_work(tile, workload);
                 }
             }
+            Status::Waiting => {
+                self.abort(id, AbortCause::Discarded, Fate::Requeue, workload.memory())
+            }
             Status::Parked => self.requeue(id, workload),
             Status::Finished | Status::Aborting { .. } => {}
         }

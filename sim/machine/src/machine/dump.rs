@@ -83,6 +83,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             let state = match entry.status {
                 Status::Running(core) => format!("is running on core {core:?}"),
                 Status::Finished => "waits for GVT to commit".to_owned(),
+                Status::Waiting => "waits for an earlier task's store".to_owned(),
                 Status::Parked => "waits for GVT to rerun irrevocably".to_owned(),
                 Status::Aborting { awaited, .. } => {
                     format!("is aborting, and waits for {awaited} acknowledgements")

@@ -24,6 +24,8 @@ pub enum Fate {
 pub enum Status {
     Running(CoreId),
     Finished,
+    /// As good as finished, but it may not commit; see [`Op::Wait`](crate::workload::Op::Wait).
+    Waiting,
     /// Its writes are undone. It awaits the end of their cost, and its children's acknowledgements.
     Aborting {
         fate: Fate,

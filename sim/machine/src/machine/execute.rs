@@ -33,7 +33,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             Op::Load { address, size } => self.load(core, address, size, workload),
             Op::Store { address, size, value } => self.store(core, address, size, value, workload),
             Op::Enqueue => self.enqueue_from_task(core, workload),
-            Op::Finish { flags } => return self.finish(core, flags, workload),
+            Op::Finish { flags } => return self.finish(core, Status::Finished, flags, workload),
             op => self.serve(core, op, workload),
         };
         if let Some(reply) = reply {
@@ -153,7 +153,11 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             _ => {}
         }
         match op {
-            Op::Pause => {}
+            Op::Wait if self.cores[core].entry().is_some() => {
+                self.finish(core, Status::Waiting, 0, workload);
+                return None;
+            }
+            Op::Pause | Op::Wait => {}
             Op::Enqueue => return self.enqueue_to_backlog(core, workload),
             Op::Allocate { bytes, alignment } => {
                 let reply = self.allocate(core, bytes, alignment, workload)?;
@@ -211,12 +215,12 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
     }
 
     #[inline(never)]
-    fn finish(&mut self, core: CoreId, flags: u8, workload: &mut W) {
+    fn finish(&mut self, core: CoreId, status: Status, flags: u8, workload: &mut W) {
         let now = self.now();
         if let Some(entry) = self.cores[core].entry() {
             let entry = &mut self.entries[entry];
             (entry.status, entry.work, entry.flags) =
-                (Status::Finished, self.cores[core].take_work(now), flags);
+                (status, self.cores[core].take_work(now), flags);
         } else {
             self.charge_activity(core);
             self.last_progress = now;

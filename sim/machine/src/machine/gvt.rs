@@ -100,7 +100,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             }
         };
         let mut started = tile.commit_queue.iter().map(|&entry| &self.entries[entry]);
-        if let Some(entry) = started.find(|entry| !matches!(entry.status, Status::Finished)) {
+        if let Some(entry) =
+            started.find(|entry| !matches!(entry.status, Status::Finished | Status::Waiting))
+        {
             consider(&entry.time);
         }
         for core in &self.cores.raw[self.geometry.core_range(id)] {
@@ -112,6 +114,15 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
         tile.send_buffer.entries().iter().for_each(|entry| consider(&entry.time));
         earliest
+    }
+
+    /// Such a task holds back GVT, but nothing else.
+    fn earliest_waiting(&self) -> Option<&VirtualTime> {
+        let first_in = |id: TileId| {
+            let mut started = self.tiles[id].commit_queue.iter().map(|&entry| &self.entries[entry]);
+            started.find(|entry| entry.status == Status::Waiting).map(|entry| &entry.time)
+        };
+        self.geometry.tiles().filter_map(first_in).min()
     }
 
     #[inline(never)]
@@ -151,7 +162,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         self.ledger.stats.buckets_moved += self.placement.adapt(now, &self.geometry);
 
         let busy_tiles = self.geometry.tiles().filter(|&tile| !self.tiles[tile].is_empty());
-        let on_chip = busy_tiles.filter_map(|tile| self.local_virtual_time(tile)).min().cloned();
+        let unfinished = busy_tiles.filter_map(|tile| self.local_virtual_time(tile));
+        let waiting = if W::MAY_WAIT { self.earliest_waiting() } else { None };
+        let on_chip = unfinished.chain(waiting).min().cloned();
         let mut earliest =
             on_chip.into_iter().chain(self.backlog.earliest().map(|task| task.time())).min();
         if let Some(time) =

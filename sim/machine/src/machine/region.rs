@@ -134,7 +134,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         let mut entries: Vec<_> = self.speculative_entries().collect();
         entries.sort_by(|&left, &right| self.entries[right].time.cmp(&self.entries[left].time));
         for entry in entries {
-            if matches!(self.entries[entry].status, Status::Running(_) | Status::Finished) {
+            if matches!(
+                self.entries[entry].status,
+                Status::Running(_) | Status::Finished | Status::Waiting
+            ) {
                 let task = &self.tasks[self.entries[entry].task];
                 self.ledger.abort(
                     task.descriptor.function,

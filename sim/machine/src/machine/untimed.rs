@@ -69,6 +69,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 let core = &mut self.cores[FIRST_CORE];
                 core.start_task(FIRST_CORE, None, (&time, task.serial), &task.descriptor);
                 workload.start_task(core.thread, &task.descriptor);
+                workload.note_depth(time.depth());
             }
             None => self.cores[FIRST_CORE].start_main(self.wheel.now()),
         }

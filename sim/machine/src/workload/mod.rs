@@ -82,6 +82,9 @@ pub trait Workload {
     /// order a free before the allocation that it was recorded after.
     const IGNORES_BAD_FREES: bool = false;
 
+    /// Whether its tasks may ask for [`Op::Wait`].
+    const MAY_WAIT: bool = false;
+
     /// Called once, first. Threads then have indices from 0 to `cores` inclusive.
     fn prepare(&mut self, cores: usize);
 
@@ -167,6 +170,17 @@ pub trait Workload {
     /// Where `thread` has stopped, for messages about faults.
     fn position(&self, _thread: ThreadId) -> Option<String> {
         None
+    }
+
+    // The next two are only for recording.
+
+    /// The task that has just been started, untimed, is in a domain nested this deep.
+    fn note_depth(&mut self, _depth: u64) {}
+
+    /// Whether the load at which `thread` has stopped ends its task, with nothing more done, if it
+    /// reads the first of `values` and not if it reads the second. Nothing changes.
+    fn is_guard(&mut self, _thread: ThreadId, _values: [u64; 2]) -> bool {
+        false
     }
 
     // The rest is only for profiles, which make do with whatever a workload can tell them.

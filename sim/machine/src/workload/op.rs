@@ -34,6 +34,10 @@ pub enum Op {
     Enqueue,
     /// Ends the task. `flags` are sticky status bits that count only if it commits.
     Finish { flags: u8 },
+    /// The task has read what an earlier one has yet to write. It leaves its core as if it had finished,
+    /// and that store will abort it. Should none come, it runs again irrevocably. A thread that is not
+    /// speculative just goes on.
+    Wait,
     /// Sends later enqueues to a new subdomain, unless their timestamp exceeds `max_timestamp`.
     Deepen { max_timestamp: u64 },
     /// Sends later enqueues to the task's own domain again.

@@ -103,6 +103,10 @@ impl Process {
         let _ = self.streams.output.write_all(&text).and_then(|()| self.streams.output.flush());
     }
 
+    pub fn output(&mut self) -> &mut Box<dyn Write + Send> {
+        &mut self.streams.output
+    }
+
     fn warn_once(&mut self, message: String) {
         if self.warnings.len() < MOST_WARNINGS && !self.warnings.contains(&message) {
             // A closed error stream is no reason to stop the program.

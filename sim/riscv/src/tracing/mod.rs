@@ -1,6 +1,7 @@
-//! What a tracer is told. None of this runs without one.
+//! What a tracer or a recorder is told. None of this runs without one.
 
 mod blocks;
+mod probe;
 mod slots;
 
 use swarmsim_abi::instruction::Service;

@@ -168,7 +168,7 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 self.wheel
                     .wake(core, (victim.start + self.config.core.flush_cycles).max(self.now() + 1));
             }
-            Status::Finished => {}
+            Status::Finished | Status::Waiting => {}
         }
         let task = &mut self.tasks[self.entries[entry].task];
         task.aborts = task.aborts.saturating_add(1);
