@@ -215,7 +215,9 @@ impl<M: Model> Stream<M> {
             if let [asker] = asker {
                 return Some(asker);
             }
-            let branch = timed.last().filter(|last| last.class == InstructionClass::Branch);
+            // Where a step happens to stop must not make a branch of one inside a block.
+            let last = timed.last().filter(|_| self.unfinished.is_none());
+            let branch = last.filter(|last| last.class == InstructionClass::Branch);
             self.branch = branch.map(|branch| branch.bytes);
         }
         None
