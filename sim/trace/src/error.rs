@@ -9,10 +9,10 @@ pub enum TraceError {
     #[error("this is not a binary trace; make one with `swarmsim record`")]
     NotATrace,
     #[error(
-        "the trace has format version {found}, and this swarmsim reads version {supported}; use \
-         the swarmsim that recorded it, or record it again"
+        "the trace has format version {found}, and this swarmsim reads versions 1 to {newest}; \
+         use the swarmsim that recorded it, or record it again"
     )]
-    Version { found: u32, supported: u32 },
+    Version { found: u32, newest: u32 },
     #[error("the trace is truncated (its end marker is missing); copy or record it again")]
     Truncated,
     #[error("the trace is corrupt ({0}); copy or record it again")]

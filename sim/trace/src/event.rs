@@ -5,11 +5,17 @@
 
 use std::num::NonZeroU8;
 
+use swarmsim_abi::LINE_BYTES;
 use swarmsim_machine::workload::{
     AccessKind, Block, EffectKind, EffectOutcome, EnqueueFlags, Layout, Query, TimedRegion,
 };
 
 pub const MOST_CORES: u64 = Layout::ALL_STACKS_BYTES / Layout::STACK_BYTES;
+
+pub const WORD_BYTES: u64 = 8;
+
+/// Allocated blocks start at multiples of this. Counting in it keeps maps of millions of them small.
+pub const GRANULE: u64 = 16;
 
 /// Of one event.
 pub const MOST_INSTRUCTIONS: u64 = 1 << 40;
@@ -47,6 +53,8 @@ pub enum Action {
         kind: AccessKind,
         size: u8,
         address: Address,
+        /// For a load: the task stops here for as long as nothing has been stored at the address.
+        is_guard: bool,
     },
     Spawn(Spawn),
     Finish,
@@ -181,6 +189,20 @@ pub enum Hint {
     Address(Address),
     /// The number of the address's cache line.
     Line(Address),
+}
+
+impl Hint {
+    /// That of the hint's own value.
+    #[inline(always)]
+    pub fn stride(self) -> Option<Stride> {
+        match self {
+            Self::Value(_) => None,
+            Self::Address(address) => address.stride,
+            Self::Line(Address { stride, .. }) => {
+                stride.and_then(|it| Stride::new(it.bytes / LINE_BYTES as i64, it.cores))
+            }
+        }
+    }
 }
 
 /// Something that only an irrevocable thread may do.

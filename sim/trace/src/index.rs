@@ -16,6 +16,7 @@ pub struct Index {
     pub main: Vec<RecordStart>,
     pub tasks: Vec<RecordStart>,
     pub footprint: Footprint,
+    pub has_guards: bool,
     /// The exit or fault with which the program ended, once it is known.
     pub ending: Option<EffectOutcome>,
 }
@@ -30,6 +31,7 @@ impl Index {
             main: Vec::new(),
             tasks: Vec::new(),
             footprint: Footprint::default(),
+            has_guards: false,
             ending: None,
         };
         let mut walk = Walk::new(chunks);
@@ -71,7 +73,8 @@ impl Index {
                 "it holds more than it declares",
             )?;
             match &event.action {
-                Action::Access { address, size, .. } => {
+                Action::Access { address, size, is_guard, .. } => {
+                    self.has_guards |= is_guard;
                     self.footprint.add(*address, (*size).into(), tables.cores)
                 }
                 Action::Spawn(spawn) => {

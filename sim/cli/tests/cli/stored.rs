@@ -34,6 +34,15 @@ fn a_trace_and_its_task_graph_replay_on_a_saved_machine() {
 }
 
 #[test]
+fn a_trace_of_version_2_and_its_task_graph_keep_their_guards() {
+    let folder = folder_with(&["trace-2.bin", "graph-2.json"]);
+    for input in ["trace-2.bin", "graph-2.json"] {
+        let counts = &folder.stats(&format!("--verify --cores 4 {input}"))["instructions"];
+        assert!(counts["committed"] == 7002 && counts["aborted"] == 1, "{input}: {counts}");
+    }
+}
+
+#[test]
 fn a_sweep_runs_and_its_table_plots() {
     let folder = folder_with(&["trace.bin", "sweep.toml", "results.csv"]);
     folder.expect("sweep sweep.toml -o out", 0, "2 to do");

@@ -1,4 +1,7 @@
 use serde_json::Value;
+use swarmsim_machine::config::CoreModel;
+use swarmsim_machine::{Config, RunOptions, Stats, simulate};
+use swarmsim_trace::{Replay, Trace};
 
 use crate::Folder;
 
@@ -32,6 +35,56 @@ fn replay_is_within_a_tenth_of_execution() {
                     "{shape}"
                 );
             }
+        }
+    }
+}
+
+const MERGESORT: &str = "mergesort -- 2000 2";
+
+/// Its tasks wait for the calls before them. `trace.bin` is its record.
+fn folder_with_mergesort() -> Folder {
+    let folder = Folder::new();
+    folder.write("common.h", include_bytes!("../../../../workloads/sequential/common.h"));
+    let source = include_str!("../../../../workloads/sequential/mergesort/mergesort.c");
+    folder.write("mergesort.c", source.replace("../common.h", "common.h"));
+    folder.compile(t4cc::Language::C, "-O3 -o mergesort mergesort.c");
+    folder.expect(&format!("record -o trace.bin {MERGESORT}"), 0, "");
+    folder
+}
+
+#[test]
+fn tasks_that_wait_for_earlier_ones_wait_in_replay_too() {
+    let folder = folder_with_mergesort();
+    folder.expect("record -o trace.json trace.bin", 0, "");
+    // Where its few long tasks land moves any one run by a fifth.
+    let [executed, replayed] = [MERGESORT, "trace.bin"].map(|input| {
+        Vec::from_iter((0..16).map(|seed| folder.stats(&format!("--seed {seed} {input}"))))
+    });
+    let total = |runs: &[Value], of| runs.iter().map(|stats| number(stats, of)).sum::<f64>();
+    let ratio = |of| total(&replayed, of) / total(&executed, of);
+    assert_eq!(ratio("/instructions/committed"), 1.0);
+    for of in ["/cycles", "/tasks/aborted"] {
+        assert!((0.9..1.1).contains(&ratio(of)), "{of}: {}", ratio(of));
+    }
+    assert_eq!(folder.stats("--verify trace.json")["cycles"], replayed[0]["cycles"]);
+}
+
+#[test]
+fn running_ahead_changes_nothing_in_a_recorded_trace_on_any_core() {
+    let mergesort = folder_with_mergesort().read("trace.bin");
+    for bytes in [mergesort, include_bytes!("../../../../workloads/traces/sssp.bin").to_vec()] {
+        let trace = Trace::from_binary(bytes).unwrap();
+        for model in [CoreModel::Simple, CoreModel::Scoreboard, CoreModel::OutOfOrder] {
+            let mut config = Config { cores: 16, ..Config::default() };
+            config.core.model = model;
+            let [stepwise, ahead] = [1, RunOptions::default().run_ahead].map(|run_ahead| {
+                let options =
+                    RunOptions { run_ahead, max_cycles: Some(100_000), ..Default::default() };
+                let stats =
+                    simulate(&config, &options, &mut Replay::new(&trace, false)).unwrap().stats;
+                Stats { host: Default::default(), ..stats }
+            });
+            assert!(ahead.tasks.aborted > 0 && stepwise == ahead, "{model:?}");
         }
     }
 }

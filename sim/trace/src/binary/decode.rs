@@ -72,9 +72,10 @@ impl Context {
     pub fn event(&mut self, input: &mut Reader<'_>) -> Result<(Event, Range<usize>), Corrupt> {
         let (first, instructions, path) = head(input)?;
         let action = match first {
-            ..tag::COMPUTE => {
-                let (kind, size) = kind_and_size(first);
-                Action::Access { kind, size, address: self.address(input)? }
+            ..tag::COMPUTE | tag::GUARD..=tag::LAST_GUARD => {
+                let (kind, size) = kind_and_size(first % tag::GUARD);
+                let is_guard = first >= tag::GUARD;
+                Action::Access { kind, size, address: self.address(input)?, is_guard }
             }
             tag::COMPUTE => Action::Compute,
             tag::SPAWN => Action::Spawn(self.spawn(input)?),

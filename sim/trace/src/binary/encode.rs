@@ -42,9 +42,14 @@ impl Encoder {
     fn operands(&mut self, out: &mut Vec<u8>, action: &Action) -> u8 {
         match *action {
             Action::Compute => tag::COMPUTE,
-            Action::Access { kind, size, address } => {
+            Action::Access { kind, size, address, is_guard } => {
                 self.address(out, address);
-                (if kind == AccessKind::Load { tag::LOAD } else { tag::STORE }) + size - 1
+                let first = match kind {
+                    AccessKind::Load if is_guard => tag::GUARD,
+                    AccessKind::Load => tag::LOAD,
+                    AccessKind::Store => tag::STORE,
+                };
+                first + size - 1
             }
             Action::Spawn(ref spawn) => {
                 self.spawn(out, spawn);

@@ -10,7 +10,8 @@ use crate::error::{Limit, TraceError};
 
 /// Like PNG's, it is not text, and does not survive a conversion of line endings.
 pub const MAGIC: [u8; 8] = *b"\x89SWT\r\n\x1a\n";
-const VERSION: u32 = 1;
+/// Each version so far only adds to the last.
+const VERSION: u32 = 2;
 const END_MARKER: [u8; 8] = *b"SWT-END\n";
 
 const HEADER_BYTES: u64 = 12;
@@ -109,8 +110,8 @@ impl Source {
             return Err(TraceError::NotATrace);
         }
         let found = u32::from_le_bytes(self.array(MAGIC.len() as u64)?);
-        if found != VERSION {
-            return Err(TraceError::Version { found, supported: VERSION });
+        if !(1..=VERSION).contains(&found) {
+            return Err(TraceError::Version { found, newest: VERSION });
         }
         let footer = self.length()?.saturating_sub(FOOTER_BYTES).max(HEADER_BYTES);
         if self.array(footer + 8)? != END_MARKER {

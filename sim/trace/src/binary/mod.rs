@@ -33,6 +33,9 @@ mod tag {
     pub const HEARTBEAT: u8 = 26;
     pub const RUN: u8 = 27;
     pub const EFFECT: u8 = 28;
+    /// Plus the size less one.
+    pub const GUARD: u8 = 32;
+    pub const LAST_GUARD: u8 = GUARD + 7;
     /// Added to any of the others.
     pub const HAS_PATH: u8 = 128;
 }

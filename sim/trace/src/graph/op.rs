@@ -5,7 +5,7 @@ use std::num::NonZeroU8;
 use serde::{Deserialize, Serialize};
 use swarmsim_machine::workload::{AccessKind, EffectKind, EffectOutcome, Fault, Layout};
 
-use super::values::{Cause, Location, Name, Number, Parts, Question, Yes};
+use super::values::{Cause, Location, Name, Number, Parts, Question, Whole, Yes};
 use crate::event::{
     Action, Address, Claim, Effect, Hint, LONGEST_SPAN, MOST_INSTRUCTIONS, Place, Stride,
 };
@@ -31,6 +31,7 @@ pub struct JsonOp {
     pub run: Option<Yes>,
 
     pub size: Option<Number>,
+    pub guard: Option<bool>,
     pub max_ts: Option<Number>,
     pub bytes: Option<Number>,
     pub alignment: Option<Number>,
@@ -49,8 +50,8 @@ pub enum Then {
     EndRegion,
     RestartLaterTasks,
     DiscardLaterTasks,
-    Exit(u8),
-    Fault { signal: u8, cause: String },
+    Exit(Whole<u8>),
+    Fault { signal: Whole<u8>, cause: String },
 }
 
 /// Gives each name of a block a number.
@@ -93,9 +94,10 @@ impl JsonOp {
             ));
         }
         Ok(Meaning::Other(if let Some(location) = self.load.take() {
-            access(AccessKind::Load, location.address(number_block)?, self.size.take())?
+            let is_guard = self.guard.take() == Some(true);
+            self.take_access(AccessKind::Load, location.address(number_block)?, is_guard)?
         } else if let Some(location) = self.store.take() {
-            access(AccessKind::Store, location.address(number_block)?, self.size.take())?
+            self.take_access(AccessKind::Store, location.address(number_block)?, false)?
         } else if self.deepen.take().is_some() {
             Action::Deepen { max_timestamp: self.max_ts.take().map_or(u64::MAX, |max| max.0) }
         } else if self.undeepen.take().is_some() {
@@ -119,6 +121,22 @@ impl JsonOp {
         }))
     }
 
+    fn take_access(
+        &mut self,
+        kind: AccessKind,
+        address: Address,
+        is_guard: bool,
+    ) -> Result<Action, String> {
+        let size = match self.size.take() {
+            None => default_size(address),
+            Some(Number(size @ 1..=8)) => size as u8,
+            Some(Number(size)) => {
+                return Err(format!("`size` is {size}, but an access is of 1 to 8 bytes"));
+            }
+        };
+        Ok(Action::Access { kind, size, address, is_guard })
+    }
+
     fn take_effect(&mut self, number_block: NumberBlock<'_>) -> Result<Action, String> {
         let mut claims = Vec::new();
         for (kind, ranges) in
@@ -135,8 +153,10 @@ impl JsonOp {
             Some(Then::EndRegion) => EffectOutcome::EndRegion,
             Some(Then::RestartLaterTasks) => EffectOutcome::RestartLaterTasks,
             Some(Then::DiscardLaterTasks) => EffectOutcome::DiscardLaterTasks,
-            Some(Then::Exit(status)) => EffectOutcome::Exit(status),
-            Some(Then::Fault { signal, cause }) => EffectOutcome::Fault(Fault { signal, cause }),
+            Some(Then::Exit(Whole(status))) => EffectOutcome::Exit(status),
+            Some(Then::Fault { signal: Whole(signal), cause }) => {
+                EffectOutcome::Fault(Fault { signal, cause })
+            }
         };
         let kind = self.cause.take().map_or(EffectKind::Serialize, |cause| cause.0);
         Ok(Effect::action(kind, claims, outcome))
@@ -158,17 +178,6 @@ pub fn default_size(address: Address) -> u8 {
         Place::Stack(depth) => depth.wrapping_neg(),
     };
     8 - (low_bits % 8) as u8
-}
-
-fn access(kind: AccessKind, address: Address, size: Option<Number>) -> Result<Action, String> {
-    let size = match size {
-        None => default_size(address),
-        Some(Number(size @ 1..=8)) => size as u8,
-        Some(Number(size)) => {
-            return Err(format!("`size` is {size}, but an access is of 1 to 8 bytes"));
-        }
-    };
-    Ok(Action::Access { kind, size, address })
 }
 
 impl Location {
@@ -199,8 +208,12 @@ impl Location {
         if parts.cores_per_slot.is_some() && parts.per_thread.is_none() {
             return Err("`cores_per_slot` needs `per_thread`".to_owned());
         }
-        let cores = parts.cores_per_slot.unwrap_or(NonZeroU8::MIN);
-        Ok(Address { place, stride: Stride::new(parts.per_thread.unwrap_or(0), cores) })
+        let cores = NonZeroU8::new(parts.cores_per_slot.map_or(1, |cores| cores.0))
+            .ok_or("`cores_per_slot` is from 1 to 255")?;
+        Ok(Address {
+            place,
+            stride: Stride::new(parts.per_thread.map_or(0, |bytes| bytes.0), cores),
+        })
     }
 
     pub fn hint(self, number_block: NumberBlock<'_>) -> Result<Hint, String> {

@@ -7,7 +7,9 @@ use serde::Serialize;
 use swarmsim_machine::workload::{AccessKind, EffectKind, EffectOutcome, EnqueueFlags, Fault};
 
 use super::op::{JsonOp, Then, default_size};
-use super::values::{Cause, Location, Name, Number, Parts, Question, Timed, Yes, names_of_flags};
+use super::values::{
+    Cause, Location, Name, Number, Parts, Question, Timed, Whole, Yes, names_of_flags,
+};
 use crate::cursor::{ChunkCache, Cursor, Walk};
 use crate::error::TraceError;
 use crate::event::{
@@ -143,7 +145,8 @@ fn op(action: Action, after: Counts) -> Option<JsonOp> {
     let mut op = JsonOp::default();
     match action {
         Action::Compute | Action::Finish => return None,
-        Action::Access { kind, size, address } => {
+        Action::Access { kind, size, address, is_guard } => {
+            op.guard = is_guard.then_some(true);
             *(if kind == AccessKind::Load { &mut op.load } else { &mut op.store }) =
                 Some(location(address));
             op.size = (size != default_size(address)).then_some(Number(size.into()));
@@ -182,8 +185,10 @@ fn serialize(Effect { kind, claims, outcome }: Effect) -> JsonOp {
         EffectOutcome::EndRegion => Some(Then::EndRegion),
         EffectOutcome::RestartLaterTasks => Some(Then::RestartLaterTasks),
         EffectOutcome::DiscardLaterTasks => Some(Then::DiscardLaterTasks),
-        EffectOutcome::Exit(status) => Some(Then::Exit(status)),
-        EffectOutcome::Fault(Fault { signal, cause }) => Some(Then::Fault { signal, cause }),
+        EffectOutcome::Exit(status) => Some(Then::Exit(Whole(status))),
+        EffectOutcome::Fault(Fault { signal, cause }) => {
+            Some(Then::Fault { signal: Whole(signal), cause })
+        }
     };
     JsonOp {
         serialize: Some(Yes),
@@ -197,8 +202,11 @@ fn serialize(Effect { kind, claims, outcome }: Effect) -> JsonOp {
 
 fn location(Address { place, stride }: Address) -> Location {
     let mut parts = Parts {
-        per_thread: stride.map(|stride| stride.bytes),
-        cores_per_slot: stride.map(|stride| stride.cores).filter(|cores| cores.get() > 1),
+        per_thread: stride.map(|stride| Whole(stride.bytes)),
+        cores_per_slot: stride
+            .map(|stride| stride.cores.get())
+            .filter(|&cores| cores > 1)
+            .map(Whole),
         ..Parts::default()
     };
     match place {

@@ -33,6 +33,23 @@ impl<'de> Deserialize<'de> for Number {
     }
 }
 
+/// A [`Number`], or a negative integer, that fits a narrower type.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Whole<T>(pub T);
+
+impl<'de, T: TryFrom<i128>> Deserialize<'de> for Whole<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let value = serde_json::Value::deserialize(input)?;
+        let number = match value.as_i64() {
+            Some(number) => i128::from(number),
+            None => Number::deserialize(value).map_err(Error::custom)?.0.into(),
+        };
+        T::try_from(number)
+            .map(Self)
+            .map_err(|_| Error::custom(format!("{number} is out of range")))
+    }
+}
+
 /// An address or a hint.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -49,8 +66,8 @@ pub struct Parts {
     pub stack: Option<Number>,
     pub block: Option<Name>,
     pub offset: Option<Number>,
-    pub per_thread: Option<i64>,
-    pub cores_per_slot: Option<std::num::NonZeroU8>,
+    pub per_thread: Option<Whole<i64>>,
+    pub cores_per_slot: Option<Whole<u8>>,
     /// For hints alone.
     pub line_of: Option<Location>,
 }

@@ -71,6 +71,10 @@ pub struct Analysis {
 }
 
 impl Sink for Analysis {
+    fn keeps_guards(&self) -> bool {
+        false
+    }
+
     fn counts(&self) -> Counts {
         self.counts
     }
@@ -163,12 +167,12 @@ impl Analysis {
             &Action::Free(Some(block)) => self.dataflow.free(block),
             // No task runs beside the main thread, so what it touches changes nothing.
             _ if node.task.is_none() => {}
-            &Action::Access { kind: AccessKind::Store, size, address } => {
+            &Action::Access { kind: AccessKind::Store, size, address, .. } => {
                 for (word, bytes) in words(address, size.into()) {
                     self.dataflow.write(word, bytes, node.instructions);
                 }
             }
-            &Action::Access { kind: AccessKind::Load, size, address } => {
+            &Action::Access { kind: AccessKind::Load, size, address, .. } => {
                 let absolute =
                     if let Place::Absolute(at) = address.place { Some(at) } else { None };
                 for (word, bytes) in words(address, size.into()) {

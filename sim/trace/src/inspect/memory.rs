@@ -4,9 +4,7 @@ use hashbrown::HashMap;
 use swarmsim_abi::LINE_BYTES;
 
 use super::schedule::Moment;
-use crate::event::{Address, Place};
-
-const WORD_BYTES: u64 = 8;
+use crate::event::{Address, Place, WORD_BYTES};
 
 /// Blocks that reuse an address do not depend on each other, so each has words of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

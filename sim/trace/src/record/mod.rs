@@ -3,13 +3,15 @@
 //! In the timed region it notes everything. Outside, the workload runs at full speed, and only the
 //! skeleton is kept: what creates, orders or drops tasks, starts or stops the clock, or ends the run.
 
+mod guards;
+mod order;
 mod path;
 mod places;
+mod port;
 mod sink;
 
 use std::io::Write;
 use std::num::NonZeroU8;
-use std::ops::Range;
 
 use hashbrown::HashMap;
 use swarmsim_abi::MAX_TASK_ARGUMENTS;
@@ -19,14 +21,15 @@ use swarmsim_machine::workload::{
 };
 use swarmsim_machine::{Config, Ending, run_untimed};
 
+use self::guards::Guards;
 use self::path::PathTracer;
 use self::places::Places;
+use self::port::NotingPort;
 pub use self::sink::{Origin, Sink};
 use crate::binary::Writer;
 use crate::error::TraceError;
 use crate::event::{
-    Action, Address, Claim, Effect, Event, Hint, IGNORES_HINT, LONGEST_SPAN, Owner, Spawn, Stride,
-    Tables,
+    Action, Address, Effect, Event, Hint, IGNORES_HINT, Owner, Spawn, Stride, Tables,
 };
 
 /// Work without any request is cut into events of about this many instructions.
@@ -61,6 +64,7 @@ pub fn follow<W: Workload>(
         cores_per_tile: NonZeroU8::new(config.cores_per_tile as u8).unwrap_or(NonZeroU8::MIN),
         region: workload.timed_region(),
         workload,
+        guards: sink.keeps_guards().then(Guards::default),
         sink,
         error: None,
         tracer: PathTracer::default(),
@@ -68,6 +72,7 @@ pub fn follow<W: Workload>(
         marked: false,
         owner: Owner::Main,
         function: 0,
+        timestamp: 0,
         last_step: None,
         action: None,
         instructions: 0,
@@ -107,6 +112,7 @@ struct Recorder<'a, W> {
     error: Option<TraceError>,
     tracer: PathTracer,
     places: Places,
+    guards: Option<Guards>,
     cores_per_tile: NonZeroU8,
     /// The number of each function.
     functions: HashMap<u64, u32>,
@@ -116,6 +122,7 @@ struct Recorder<'a, W> {
     owner: Owner,
     /// The number of the running task's function.
     function: u32,
+    timestamp: u64,
     /// A step is written only once the machine has carried it out: it may fault, or have a reply.
     last_step: Option<LastStep>,
     /// The last step's action, if it is a spawn or an effect.
@@ -128,6 +135,7 @@ struct Recorder<'a, W> {
 struct LastStep {
     step: Step,
     timed: bool,
+    is_guard: bool,
     instruction: Option<u64>,
 }
 
@@ -142,8 +150,10 @@ impl<W: Workload> Recorder<'_, W> {
 
     #[inline]
     fn write_last_step(&mut self, reply: u64) {
-        let Some(LastStep { step, timed, instruction }) = self.last_step.take() else { return };
-        let action = self.action_of(step.op, reply, timed);
+        let Some(last @ LastStep { step, timed, instruction, .. }) = self.last_step.take() else {
+            return;
+        };
+        let action = self.action_of(last, reply);
         if timed || belongs_to_skeleton(&action) {
             let event =
                 Event { instructions: if timed { step.instructions.into() } else { 1 }, action };
@@ -165,14 +175,18 @@ impl<W: Workload> Recorder<'_, W> {
     }
 
     #[inline]
-    fn action_of(&mut self, op: Op, reply: u64, timed: bool) -> Action {
+    fn action_of(
+        &mut self,
+        LastStep { step, timed, is_guard, .. }: LastStep,
+        reply: u64,
+    ) -> Action {
         let stride = self.stride();
         let mut access = |kind, address, size| {
             let address = Address { place: self.places.of_access(address), stride };
-            Action::Access { kind, size, address }
+            Action::Access { kind, size, address, is_guard }
         };
-        match op {
-            Op::Pause => Action::Compute,
+        match step.op {
+            Op::Pause | Op::Wait => Action::Compute,
             Op::Load { address, size } => access(AccessKind::Load, address, size),
             Op::Store { address, size, .. } => access(AccessKind::Store, address, size),
             Op::Enqueue | Op::Effect(_) => self.action.take().unwrap_or(Action::Compute),
@@ -182,6 +196,7 @@ impl<W: Workload> Recorder<'_, W> {
             Op::Allocate { bytes, alignment } => {
                 if timed && reply != 0 {
                     self.places.allocated(self.sink.counts().allocations, reply, bytes);
+                    self.guards.iter_mut().for_each(|guards| guards.forget(reply..reply + bytes));
                 }
                 Action::Allocate { bytes, alignment }
             }
@@ -192,7 +207,30 @@ impl<W: Workload> Recorder<'_, W> {
             }
             Op::Query(query) => Action::Query(query),
             Op::Heartbeat => Action::Heartbeat,
-            Op::RunTasks => Action::Run,
+            Op::RunTasks => {
+                self.guards.iter_mut().for_each(|guards| guards.order.start_run());
+                Action::Run
+            }
+        }
+    }
+
+    /// Follows a timed op that has yet to be performed. If it may be a guard, returns whether it is.
+    #[inline]
+    fn find_guard(&mut self, thread: ThreadId, op: Op) -> Option<bool> {
+        let guards = self.guards.as_mut().filter(|_| self.tracer.stride == 0)?;
+        match op {
+            Op::Store { address, size, .. } if !self.places.is_on_stack(address) => {
+                guards.note_store(address, size, self.workload.memory());
+                None
+            }
+            Op::Load { address, size } if thread != ThreadId::MAIN => {
+                let values = [
+                    guards.stale_value(address, size)?,
+                    self.workload.memory().load(address, size)?,
+                ];
+                Some(self.workload.is_guard(thread, values))
+            }
+            _ => None,
         }
     }
 
@@ -262,8 +300,14 @@ impl<W: Workload> Workload for Recorder<'_, W> {
     fn start_task(&mut self, thread: ThreadId, task: &TaskDescriptor<Self::Arguments>) {
         self.write_last_step(0);
         self.owner = Owner::Task(task.arguments.number);
-        self.function = self.function_number(task.function);
+        (self.function, self.timestamp) = (self.function_number(task.function), task.timestamp);
         self.workload.start_task(thread, &with_arguments(task, task.arguments.arguments));
+    }
+
+    fn note_depth(&mut self, depth: u64) {
+        if let Some(guards) = &mut self.guards {
+            guards.order.start_task(depth as usize, self.timestamp);
+        }
     }
 
     fn advance(&mut self, thread: ThreadId, reply: u64, _: u32, _: &mut impl Tracer) -> Step {
@@ -281,7 +325,8 @@ impl<W: Workload> Workload for Recorder<'_, W> {
             self.workload.advance_untimed(thread, reply)
         };
         let instruction = self.workload.requesting_instruction(thread);
-        self.last_step = Some(LastStep { step, timed, instruction });
+        let is_guard = timed && self.find_guard(thread, step.op) == Some(true);
+        self.last_step = Some(LastStep { step, timed, is_guard, instruction });
 
         let reports = self.instructions / REPORT_INSTRUCTIONS;
         self.instructions += u64::from(step.instructions);
@@ -343,30 +388,5 @@ impl<W: Workload> Workload for Recorder<'_, W> {
 
     fn position(&self, thread: ThreadId) -> Option<String> {
         self.workload.position(thread)
-    }
-}
-
-/// Notes an effect's claims on their way to the machine.
-struct NotingPort<'a> {
-    port: &'a mut dyn EffectPort,
-    places: &'a mut Places,
-    claims: Vec<Claim>,
-}
-
-impl EffectPort for NotingPort<'_> {
-    fn claim(&mut self, memory: &mut dyn Memory, bytes: Range<u64>, kind: AccessKind) {
-        if !bytes.is_empty() {
-            let address = self.places.of_access(bytes.start).into();
-            self.claims.push(Claim {
-                kind,
-                address,
-                bytes: (bytes.end - bytes.start).min(LONGEST_SPAN),
-            });
-        }
-        self.port.claim(memory, bytes, kind);
-    }
-
-    fn cycles(&self) -> u64 {
-        self.port.cycles()
     }
 }

@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use swarmsim_abi::LINE_BYTES;
 use swarmsim_machine::workload::Layout;
 
-use crate::event::{Address, Hint, Place, Stride};
-
-/// Blocks start at multiples of this. Counting in it keeps the map of millions of them small.
-const GRANULE: u64 = 16;
+use crate::event::{Address, GRANULE, Hint, Place, Stride};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Allocation {
@@ -56,10 +53,14 @@ impl Places {
     }
 
     #[inline]
+    pub fn is_on_stack(&self, address: u64) -> bool {
+        self.layout.stack(0).contains(&address)
+    }
+
+    #[inline]
     pub fn of_access(&mut self, address: u64) -> Place {
-        let stack = self.layout.stack(0);
-        if stack.contains(&address) {
-            return Place::Stack(stack.end - address);
+        if self.is_on_stack(address) {
+            return Place::Stack(self.layout.stack(0).end - address);
         }
         self.in_allocation(address, address).unwrap_or(Place::Absolute(address))
     }

@@ -18,6 +18,9 @@ pub struct Origin<'a> {
 }
 
 pub trait Sink {
+    /// Finding them takes time and memory.
+    fn keeps_guards(&self) -> bool;
+
     /// Of the events so far.
     fn counts(&self) -> Counts;
 
@@ -25,6 +28,10 @@ pub trait Sink {
 }
 
 impl<Out: Write> Sink for Writer<Out> {
+    fn keeps_guards(&self) -> bool {
+        true
+    }
+
     fn counts(&self) -> Counts {
         self.counts()
     }

@@ -9,10 +9,9 @@
 
 use swarmsim_abi::LINE_BYTES;
 
-use crate::event::{Address, Hint, MOST_CORES, Place, Stride};
+use crate::event::{Address, GRANULE, Hint, MOST_CORES, Place, Stride};
 use crate::footprint::FreeSpace;
 
-const GRANULE: u64 = 16;
 const STAND_IN_BYTES: u64 = 256;
 const EXTRA_SLOTS_BYTES: u64 = 1 << 30;
 

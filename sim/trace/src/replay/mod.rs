@@ -4,6 +4,7 @@ mod bindings;
 mod memory;
 mod path;
 mod repeats;
+mod written;
 
 use swarmsim_machine::workload::{
     Block, BlockId, EffectKind, EffectOutcome, EffectPort, Layout, Op, Query, Repeat, Repeats,
@@ -45,6 +46,8 @@ enum Next {
     NoteTile,
     /// The reply says whether there is a block at this allocation's address.
     FreeIfLive(u32),
+    /// The reply is that of a guard at this address.
+    WaitIfUnwritten(u64),
 }
 
 /// An event, with its addresses bound.
@@ -78,6 +81,12 @@ struct Thread {
     mark: Position,
 }
 
+impl Thread {
+    fn is_at_guard(&self) -> bool {
+        matches!(self.next, Next::WaitIfUnwritten(_))
+    }
+}
+
 /// One run of a [`Trace`].
 #[derive(Debug)]
 pub struct Replay<'a> {
@@ -100,7 +109,7 @@ impl<'a> Replay<'a> {
             cache: ChunkCache::new(&trace.chunks, CACHE_BYTES),
             bindings: Bindings::new(trace.free_space.clone(), trace.tables.cores),
             code: Code::new(&trace.tables.blocks),
-            memory: ReplayMemory::new(keep_values),
+            memory: ReplayMemory::new(keep_values, trace.index.has_guards),
         }
     }
 
@@ -128,6 +137,9 @@ impl<'a> Replay<'a> {
                 self.bindings.bind(number, reply)
             }
             Next::NoteTile => self.bindings.note_tile(id.core(), reply as usize),
+            Next::WaitIfUnwritten(address) => {
+                return Ok(self.memory.is_unwritten(address).then(|| Request::instant(Op::Wait)));
+            }
             Next::FreeIfLive(number) => {
                 let address = self.bindings.block(number).filter(|_| reply != 0).unwrap_or(0);
                 return Ok(Some(Request::instant(Op::Free { address })));
@@ -156,11 +168,16 @@ impl<'a> Replay<'a> {
         let (mut stride, mut then) = (None, Next::Read);
         let op = match event.action {
             Action::Compute => Op::Pause,
-            Action::Access { kind, size, address } => {
+            Action::Access { kind, size, address, is_guard } => {
                 stride = address.stride;
-                self.memory.op(kind, self.bindings.address(address, id.core()), size)
+                let address = self.bindings.address(address, id.core());
+                if is_guard {
+                    then = Next::WaitIfUnwritten(address);
+                }
+                self.memory.op(kind, address, size)
             }
             Action::Spawn(spawn) => {
+                stride = spawn.hint.stride();
                 thread.child = TaskDescriptor {
                     function: spawn.function.into(),
                     timestamp: spawn.timestamp,
@@ -246,6 +263,7 @@ impl Workload for Replay<'_> {
     type Memory = ReplayMemory;
 
     const IGNORES_BAD_FREES: bool = true;
+    const MAY_WAIT: bool = true;
 
     fn prepare(&mut self, cores: usize) {
         self.threads = vec![Thread::default(); cores + 1];
@@ -322,6 +340,10 @@ impl Workload for Replay<'_> {
             port.claim(&mut self.memory, start..start.saturating_add(claim.bytes), claim.kind);
         }
         effect.outcome
+    }
+
+    fn is_guard(&mut self, id: ThreadId, _values: [u64; 2]) -> bool {
+        self.threads[id.index()].is_at_guard()
     }
 
     fn block(&self, id: BlockId) -> &Block {

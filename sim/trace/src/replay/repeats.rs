@@ -88,7 +88,9 @@ impl Replay<'_> {
 
     #[inline(never)]
     fn repeat_uncommon_access(&mut self, id: ThreadId, step: Step, repeats: &mut Repeats) -> bool {
-        self.threads[id.index()].repeat(step, repeats, &mut self.memory)
+        let thread = &mut self.threads[id.index()];
+        // A rewind could not bring back what a guard decides.
+        !thread.is_at_guard() && thread.repeat(step, repeats, &mut self.memory)
     }
 
     /// Starts a record if that is simple, and otherwise leaves it to [`catch_up`](Self::catch_up).

@@ -1,12 +1,13 @@
 use std::io;
 
+use swarmsim_machine::config::CoreModel;
 use swarmsim_machine::{Config, Ending};
 use swarmsim_trace::{Format, Replay, Trace, TraceError, record};
 
 use crate::framing::file;
 use crate::graph::EXAMPLE;
 use crate::random_graph::random_graph;
-use crate::{graph, replay, saved};
+use crate::{graph, machine, replay, replay_with, saved};
 
 /// Four cores, timed tasks, one task, no allocations, the function `f`, no blocks.
 const TABLES: &[u8] = &[4, 1, 1, 0, 1, 1, b'f', 0];
@@ -57,6 +58,19 @@ fn lies_with_true_checksums_are_refused() {
     for (records, tables, expected) in cases {
         let message = refusal(file(records, tables));
         assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_branch_inside_a_block_is_timed_alike_however_far_the_core_runs_ahead() {
+    // One block, of a branch and a load; the task runs through it twice.
+    let tables = [&TABLES[..7], &[1, 0, 2, 4, 10, 0, 0, 0, 0, 4, 7, 0, 0, 0, 0]].concat();
+    let task: &[u8] = &[2, 135, 2, 1, 0, 0, 64, 135, 2, 1, 0, 0, 0, 18, 0];
+    let trace = Trace::from_binary(file(&[MAIN, task, EXIT].concat(), &tables)).unwrap();
+    for model in [CoreModel::Scoreboard, CoreModel::OutOfOrder] {
+        let mut config = machine(4);
+        config.core.model = model;
+        assert_eq!(replay_with(&trace, &config, 1), replay_with(&trace, &config, 100));
     }
 }
 

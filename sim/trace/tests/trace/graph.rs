@@ -40,6 +40,24 @@ fn encodings_and_spellings_make_no_difference() {
 }
 
 #[test]
+fn every_number_takes_every_spelling() {
+    let spelt = |numbers: [&str; 3]| {
+        let [stride, cores, status] = numbers;
+        let slot =
+            format!(r#"{{"address": 0, "per_thread": {stride}, "cores_per_slot": {cores}}}"#);
+        let ops =
+            format!(r#"{{"load": {slot}}}, {{"serialize": true, "then": {{"exit": {status}}}}}"#);
+        saved(
+            &graph(&format!(r#"{{"tasks": [{{"id": 0, "ts": 0, "ops": [{ops}]}}]}}"#)),
+            Format::Json,
+        )
+    };
+    for numbers in [["64.0", "2.000", "3e0"], [r#""0x40""#, r#""2""#, r#""3""#]] {
+        assert_eq!(spelt(numbers), spelt(["64", "2", "3"]));
+    }
+}
+
+#[test]
 fn mistakes_are_refused_by_name() {
     let task = |id: &str, ts: u64, ops| json!({"id": id, "ts": ts, "ops": ops});
     let spawn = |id: &str| json!([{"spawn": id}]);
@@ -69,6 +87,8 @@ fn mistakes_are_refused_by_name() {
         (vec![json!({"id": "a", "ts": 0, "flags": ["PARENTDOMAIN"]})], "from the root domain"),
         (doing(json!([{"laod": 1}])), "unknown field `laod`"),
         (doing(json!([{"load": 1, "store": 2}])), r#"{"store":2} does not belong"#),
+        (doing(json!([{"store": 1, "guard": true}])), r#"{"guard":true} does not belong"#),
+        (doing(json!([{"load": {"per_thread": 8, "cores_per_slot": 256}}])), "256 is out of range"),
         (doing(json!([{"load": -1}])), "expected a whole number"),
         (doing(json!([{"compute": 1.5}])), "expected a whole number"),
         (doing(json!([{"load": 0, "size": 9}])), "1 to 8 bytes"),

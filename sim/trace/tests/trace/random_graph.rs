@@ -45,7 +45,7 @@ fn op(rng: &mut ChaCha8Rng, blocks: usize) -> Value {
         1 => json!({"heartbeat": true}),
         2 => json!({"query": "thread_id"}),
         3..10 => json!({"compute": rng.random_range(0..600)}),
-        10..25 => json!({"load": address}),
+        10..25 => json!({"load": address, "guard": rng.random_bool(0.1)}),
         _ => {
             json!({"store": address, "size": rng.random_range(1..=8), "fused": rng.random_bool(0.1)})
         }

@@ -2,10 +2,10 @@ use serde_json::{Value, json};
 use swarmsim_machine::stats::AbortCause;
 use swarmsim_machine::workload::{BlockId, InstructionClass, Op, ThreadId, Tracer, Workload};
 use swarmsim_machine::{Config, Ending, RunOptions, Stats, simulate};
-use swarmsim_trace::{Replay, Trace, record};
+use swarmsim_trace::{Format, Replay, Trace};
 
 use crate::random_graph::random_graph;
-use crate::{graph, replay, replay_with};
+use crate::{graph, machine, recorded, replay, replay_with, saved};
 
 /// Runs 200 tasks, of which the later ones are quicker, so that any shared line aborts some.
 fn racing(cores: usize, ops: impl Fn(u64) -> Vec<Value>) -> Stats {
@@ -65,7 +65,7 @@ fn random_graphs_verify_and_run_ahead_changes_nothing() {
         let (trace, cores) = (graph(&random_graph(seed, 200)), [1, 3, 16, 64][seed as usize % 4]);
         let outcome = replay(&trace, cores);
         assert_eq!((&outcome.ending, outcome.stats.tasks.committed), (&Ending::Exited(0), 200));
-        assert_eq!(replay_with(&trace, cores, 1), outcome, "seed {seed}");
+        assert_eq!(replay_with(&trace, &machine(cores), 1), outcome, "seed {seed}");
     }
 }
 
@@ -77,6 +77,18 @@ fn keeping_values_changes_no_statistic() {
     let mut plain = plain.unwrap();
     plain.stats.host.seconds = 0.0;
     assert_eq!(plain, replay(&trace, 64));
+}
+
+#[test]
+fn the_strides_of_hints_survive_recording() {
+    let per_tile = json!({"address": 0, "per_thread": 1, "cores_per_slot": 4});
+    for hint in [per_tile, json!({"line_of": {"block": "p", "per_thread": 128}})] {
+        let ops = json!([{"allocate": "p", "bytes": 64}, {"spawn": 1}]);
+        let tasks = json!([{"id": 0, "ts": 0, "ops": ops}, {"id": 1, "ts": 1, "hint": hint}]);
+        let trace = recorded(&graph(&json!({"tasks": tasks}).to_string()));
+        let again: Value = serde_json::from_slice(&saved(&trace, Format::Json)).unwrap();
+        assert_eq!(again["tasks"][1]["hint"].to_string().replace("b0", "p"), hint.to_string());
+    }
 }
 
 #[derive(Default)]
@@ -111,10 +123,8 @@ fn blocks_are_announced_and_survive_recording() {
     use InstructionClass::{Alu, Load, Store};
     let main = json!([{"compute": 40}, {"load": 0}, {"store": 0}, {"compute": 2}]);
     let trace = graph(&json!({"timed": "whole", "main": main, "tasks": []}).to_string());
-    let mut recorded = Vec::new();
-    record(&Config::default(), &mut Replay::new(&trace, false), &mut recorded, &|_| {}).unwrap();
     let expected = [vec![Alu; 40], vec![Load, Store, Alu, Alu]].concat();
-    for trace in [trace, Trace::from_binary(recorded).unwrap()] {
+    for trace in [recorded(&trace), trace] {
         for limit in [1, 7, 1000] {
             assert_eq!(announced(&trace, limit), expected);
         }
