@@ -44,10 +44,10 @@ const MERGESORT: &str = "mergesort -- 2000 2";
 /// Its tasks wait for the calls before them. `trace.bin` is its record.
 fn folder_with_mergesort() -> Folder {
     let folder = Folder::new();
-    folder.write("common.h", include_bytes!("../../../../workloads/sequential/common.h"));
-    let source = include_str!("../../../../workloads/sequential/mergesort/mergesort.c");
-    folder.write("mergesort.c", source.replace("../common.h", "common.h"));
-    folder.compile(t4cc::Language::C, "-O3 -o mergesort mergesort.c");
+    let workloads = concat!(env!("CARGO_MANIFEST_DIR"), "/../../workloads");
+    std::os::unix::fs::symlink(workloads, folder.path("workloads")).unwrap();
+    let arguments = "-O3 -o mergesort workloads/sequential/mergesort/mergesort.c";
+    folder.compile(t4cc::Language::C, arguments);
     folder.expect(&format!("record -o trace.bin {MERGESORT}"), 0, "");
     folder
 }

@@ -40,7 +40,7 @@ pub struct Whole<T>(pub T);
 impl<'de, T: TryFrom<i128>> Deserialize<'de> for Whole<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let value = serde_json::Value::deserialize(input)?;
-        let number = match value.as_i64() {
+        let number = match value.as_i64().or_else(|| value.as_str()?.parse().ok()) {
             Some(number) => i128::from(number),
             None => Number::deserialize(value).map_err(Error::custom)?.0.into(),
         };
