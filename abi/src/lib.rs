@@ -15,3 +15,7 @@ pub const MAX_TASK_ARGUMENTS: usize = 5;
 
 /// The headers and the compiler keep to this fan-out, which no preset serialises.
 pub const MAX_CHILDREN: usize = 8;
+
+/// t4cc leaves a symbol whose name is this, and then a fingerprint of the source. The simulator
+/// copies the fingerprint to a profile, by which t4cc knows that the profile fits.
+pub const SOURCE_SYMBOL: &str = "__t4_source_";

@@ -4,7 +4,7 @@ mod table;
 pub mod tuning;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -73,7 +73,7 @@ impl Flags {
             let is_value = owner.starts_with("-X") || owner == "-o";
             // Any other kind of profile is LLVM's.
             let profile = text.strip_prefix(PROFILE).and_then(|rest| rest.strip_prefix('='));
-            let profile = profile.filter(|path| path.ends_with(".json"));
+            let profile = profile.filter(|path| is_json(path.as_ref()));
             let is_ours = !is_value
                 && (text.starts_with("-ft4") || text.starts_with(SERIAL) || profile.is_some());
             if owner == "-mllvm" {
@@ -105,6 +105,10 @@ impl Flags {
     pub fn record(&self) -> String {
         format!("{RECORD}={}", serde_json::Value::from(self.0.as_slice()))
     }
+}
+
+pub fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
 }
 
 fn recorded(function: Function) -> Vec<String> {

@@ -4,11 +4,9 @@
 use std::path::Path;
 
 use indexmap::IndexSet;
+use swarmsim_abi::SOURCE_SYMBOL;
 
 use crate::llvm::{Function, Module, Opcode::*, Place, Value};
-
-/// Begins the name of the symbol from which the simulator copies a fingerprint to its profile.
-const SOURCE_SYMBOL: &str = "__t4_source_";
 
 /// Ends the fingerprint of a build that used a profile.
 pub const GUIDED: &str = "_guided";

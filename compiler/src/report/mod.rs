@@ -17,7 +17,7 @@ use crate::Error;
 use crate::analysis::cfg::Loop;
 use crate::error::write_file;
 use crate::llvm::{Function, Place, Value};
-use crate::options::Options;
+use crate::options::{Options, is_json};
 
 const SERIAL: &str = "serial";
 
@@ -170,9 +170,7 @@ impl Report {
         for destination in &options.reports {
             match destination {
                 None => eprint!("{}", self.text()),
-                Some(path) if path.extension().is_some_and(|it| it == "json") => {
-                    write_file(path, self.json())?
-                }
+                Some(path) if is_json(path) => write_file(path, self.json())?,
                 Some(path) => write_file(path, self.text())?,
             }
         }

@@ -1,6 +1,7 @@
 //! The binaries, as build systems use them.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -105,6 +106,34 @@ fn toolchain_errors_give_the_remedy() {
     assert_contains(&fails(compile().env("PATH", folder.path()), 1), "apt-get install clang-19");
     let not_a_folder = folder.path().join("answer.c");
     assert_contains(&fails(compile().env("XDG_CACHE_HOME", not_a_folder), 1), "set XDG_CACHE_HOME");
+}
+
+#[test]
+fn each_missing_part_of_the_toolchain_is_named_with_its_package() {
+    let folder = project();
+    succeeds(&mut command(t4cc(), &folder, "-c answer.c"));
+    // This clang looks for its libraries and its linker only in the folder.
+    let (root, clang) = (folder.path(), folder.path().join("clang-19"));
+    let real = succeeds(Command::new("sh").args(["-c", "command -v clang-19"]));
+    let options = format!("--sysroot='{0}' -ccc-install-dir '{0}'", root.display());
+    fs::write(root.join("script"), format!("#!/bin/sh\nexec {} {options} \"$@\"", real.trim()))
+        .unwrap();
+    fs::set_permissions(root.join("script"), fs::Permissions::from_mode(0o755)).unwrap();
+    // A file that this process has had open for writing may be too busy to run.
+    succeeds(Command::new("cp").arg(root.join("script")).arg(clang));
+
+    let libraries = root.join("usr/lib/gcc-cross/riscv64-linux-gnu/12");
+    fs::create_dir_all(&libraries).unwrap();
+    for (package, files) in [
+        ("libgcc-12-dev-riscv64-cross", &["crtbegin.o", "libgcc.a"][..]),
+        ("libc6-dev-riscv64-cross", &["libc.a"]),
+        ("libstdc++-12-dev-riscv64-cross", &["libstdc++.a"]),
+        ("lld-19", &[]),
+    ] {
+        let errors = fails(command(t4cxx(), &folder, "main.cpp").env("PATH", root), 1);
+        assert_contains(&errors, &format!("apt-get install {package}"));
+        files.iter().for_each(|file| fs::write(libraries.join(file), "").unwrap());
+    }
 }
 
 #[test]

@@ -120,6 +120,8 @@ fn a_profile_that_does_not_fit_is_ignored_with_a_warning() {
     );
     let at_the_link = project.link(&["-fprofile-use=p.json"]);
     assert!(at_the_link != plain);
+    fs::copy(project.path("p.json"), project.path("P.JSON")).unwrap();
+    assert!(project.link(&["-fprofile-use=P.JSON"]) == at_the_link);
     let arguments = ["-O2", "-DEXTRA=0", "-fprofile-use=p.json", "-o", "whole"];
     succeeds(project.driver(&arguments).arg(&sources().files[0]));
     assert!(Guest::load(&project.path("whole")) == at_the_link);

@@ -1,6 +1,7 @@
 //! The observer. There is one type for every option, since the machine is compiled anew for each.
 
 use hashbrown::HashMap;
+use swarmsim_abi::SOURCE_SYMBOL;
 use swarmsim_machine::observer::{Culprit, Detail, Duty, Observation, Observer, TaskSerial};
 use swarmsim_machine::stats::AbortCause;
 use swarmsim_machine::workload::Workload;
@@ -14,9 +15,6 @@ use crate::hot_spots::HotSpots;
 use crate::names::Names;
 use crate::profile::Profile;
 use crate::timeline::{Timeline, TimelineRecorder, Window};
-
-/// t4cc leaves a symbol whose name is this, and then a fingerprint of the source.
-const SOURCE_SYMBOL: &str = "__t4_source_";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wanted {

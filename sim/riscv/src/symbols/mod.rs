@@ -1,5 +1,6 @@
 //! Names and source lines for addresses. Nothing is parsed until it is asked for.
 
+mod demangle;
 mod library;
 mod unwind;
 
@@ -11,6 +12,7 @@ use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use swarmsim_machine::workload::{CallSite, Memory, SourceLocation, Variable};
 
+use self::demangle::demangle;
 pub use self::unwind::CallFrame;
 use self::unwind::UnwindRule;
 
@@ -176,17 +178,16 @@ impl Symbols {
 
     fn read_symbols(&self, kind: SymbolKind) -> Vec<Symbol> {
         let Some(file) = self.parse() else { return Vec::new() };
-        // Symbols can share a name, and a small file must not fill memory with copies of a long one.
+        // Symbols can share a name, and a small file must not take the time or memory of many
+        // copies of a long one.
         let mut room = NAME_BYTES_PER_FILE_BYTE * self.file.len();
         let mut symbols: Vec<_> = (file.symbols())
             .filter(|symbol| symbol.kind() == kind && symbol.is_definition())
-            .filter_map(|symbol| {
-                let name = symbol.name().ok()?.to_owned();
+            .map_while(|symbol| {
+                let name = symbol.name_bytes().ok()?;
+                room = room.checked_sub(name.len())?;
+                let name = String::from_utf8_lossy(name).into_owned();
                 Some(Symbol { address: symbol.address(), bytes: symbol.size(), name })
-            })
-            .take_while(|symbol| {
-                room = room.saturating_sub(symbol.name.len());
-                room > 0
             })
             .collect();
         // Of aliases, the last is used: the shortest, which is `raise` rather than `__GI_raise`.
@@ -203,7 +204,7 @@ impl Symbols {
         let Some(mut frames) = found() else { return Vec::new() };
         let locate = |frame: addr2line::Frame<'_, _>| {
             let location = frame.location?;
-            let named = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
+            let named = frame.function.and_then(|name| Some(demangle(&name.raw_name().ok()?)));
             let function = named.or_else(|| Some(demangle(self.function(address)?.0)))?;
             Some(SourceLocation {
                 function,
@@ -223,10 +224,6 @@ impl Symbols {
         });
         Lines::from_dwarf(dwarf.ok()?).ok()
     }
-}
-
-fn demangle(name: &str) -> String {
-    addr2line::demangle_auto(name.into(), None).into_owned()
 }
 
 impl fmt::Debug for Symbols {

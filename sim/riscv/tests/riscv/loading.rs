@@ -1,5 +1,7 @@
 //! Which files load, and what the others are told.
 
+use object::read::elf::ElfFile64;
+use object::{LittleEndian, Object, ObjectSection};
 use swarmsim_machine::workload::{TimedRegion, Workload};
 use swarmsim_riscv::{LoadError, Program, ProgramOptions, is_elf};
 
@@ -69,4 +71,24 @@ fn notes_choose_the_timed_region() {
     assert_eq!(region(&[("other", 1)]), TimedRegion::Whole);
     assert_eq!(region(&[("swarm", 2)]), TimedRegion::Tasks);
     assert_eq!(region(&[("swarm", 2), ("swarm", 1), ("swarm", 2)]), TimedRegion::Marked);
+}
+
+#[test]
+fn symbols_that_share_a_huge_name_take_little_memory() {
+    let huge = "x".repeat(100_000);
+    let variable = |name| format!(".type {name}, @object; .size {name}, 1; {name}: .byte 0\n");
+    let names = (0..1000).map(|number| format!("v{number}")).chain([huge.clone()]);
+    let mut file = assemble(&format!("{EXIT}\n.data\n{}", String::from_iter(names.map(variable))));
+    let names_of = |file: &[u8]| load(file).unwrap().variables().into_iter().map(|it| it.name);
+    assert_eq!(names_of(&file.bytes).filter(|name| name.starts_with(['v', 'x'])).count(), 1001);
+
+    let elf = ElfFile64::<LittleEndian>::parse(&file.bytes[..]).unwrap();
+    let symbol = elf.symbol_by_name(&huge).unwrap();
+    let shared = symbol.elf_symbol().st_name.get(LittleEndian).to_le_bytes();
+    let (start, bytes) = elf.section_by_name(".symtab").unwrap().file_range().unwrap();
+    for entry in file.bytes[start as usize..][..bytes as usize].chunks_mut(24) {
+        entry[..4].copy_from_slice(&shared);
+    }
+    let kept: usize = names_of(&file.bytes).map(|name| name.len()).sum();
+    assert!((huge.len()..=8 * file.bytes.len()).contains(&kept), "{kept}");
 }
