@@ -1,16 +1,14 @@
 //! The options that explain a run, and the files that they write.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
 use indicatif::HumanCount;
-use swarmsim_explain::{Explanation, Profile, Timeline, Wanted, Window};
+use swarmsim_explain::{Explanation, Timeline, Wanted, Window};
 use swarmsim_study::plot::Canvas;
 
 use crate::exit::{self, UsageError};
-use crate::output_file::{OutputFile, cannot_write};
+use crate::output_file::{OutputFile, refuse_repeats};
 use crate::summary::ProfileSummary;
 
 #[derive(Debug, clap::Args)]
@@ -50,17 +48,16 @@ impl Format {
 }
 
 #[derive(Debug)]
-struct Output<'a> {
-    name: &'a Path,
+struct Output {
     format: Format,
     file: OutputFile,
 }
 
 #[derive(Debug)]
-pub struct ExplainOutputs<'a> {
+pub struct ExplainOutputs {
     prints_profile: bool,
-    profiles: Vec<Output<'a>>,
-    timelines: Vec<Output<'a>>,
+    profiles: Vec<Output>,
+    timelines: Vec<Output>,
 }
 
 impl ExplainOptions {
@@ -72,17 +69,17 @@ impl ExplainOptions {
     }
 
     /// `stats` is the run's other output.
-    pub fn create_outputs<'a>(
-        &'a self,
+    pub fn create_outputs(
+        &self,
         inputs: &[&Path],
         stats: Option<&Path>,
-    ) -> anyhow::Result<ExplainOutputs<'a>> {
+    ) -> anyhow::Result<ExplainOutputs> {
         let names = self.profile.iter().chain(&self.timeline).map(PathBuf::as_path);
         refuse_repeats(names.chain(stats))?;
-        let create = |names: &'a [PathBuf]| -> anyhow::Result<_> {
-            let create = |name: &'a PathBuf| {
+        let create = |names: &[PathBuf]| -> anyhow::Result<_> {
+            let create = |name: &PathBuf| {
                 let file = OutputFile::create(name, inputs.iter().copied())?;
-                Ok(Output { name, format: Format::of(name)?, file })
+                Ok(Output { format: Format::of(name)?, file })
             };
             names.iter().map(create).collect()
         };
@@ -94,59 +91,41 @@ impl ExplainOptions {
     }
 }
 
-/// One output would silently replace another.
-pub fn refuse_repeats<'a>(names: impl Iterator<Item = &'a Path>) -> anyhow::Result<()> {
-    let mut seen = Vec::new();
-    for name in names {
-        let absolute = std::path::absolute(name).with_context(|| cannot_write(name))?;
-        if seen.contains(&absolute) {
-            bail!(UsageError(format!("{} is named as two outputs", name.display())));
-        }
-        seen.push(absolute);
-    }
-    Ok(())
-}
-
-impl ExplainOutputs<'_> {
+impl ExplainOutputs {
     pub fn write(self, explanation: &Explanation) -> anyhow::Result<()> {
         if let Some(profile) = &explanation.profile {
             if self.prints_profile {
                 exit::tell(ProfileSummary(profile));
             }
             for output in self.profiles {
-                output.write(|file| write_profile(profile, file), || profile.draw())?;
+                output.write(|json| json.write_json(profile), || profile.draw())?;
             }
         }
         if let Some(timeline) = &explanation.timeline {
             exit::tell(coverage(timeline, explanation.outcome.stats.cycles));
             for output in self.timelines {
-                output.write(|file| Ok(timeline.write_perfetto(file)?), || timeline.draw())?;
+                let write_json =
+                    |json: OutputFile| json.write(|file| timeline.write_perfetto(file));
+                output.write(write_json, || timeline.draw())?;
             }
         }
         Ok(())
     }
 }
 
-impl Output<'_> {
+impl Output {
     fn write(
         self,
-        write_json: impl FnOnce(&File) -> anyhow::Result<()>,
+        write_json: impl FnOnce(OutputFile) -> anyhow::Result<()>,
         draw: impl FnOnce() -> Canvas,
     ) -> anyhow::Result<()> {
-        let write = |mut file: &File| match self.format {
-            Format::Json => write_json(file),
-            Format::Svg => Ok(file.write_all(draw().to_svg()?.as_bytes())?),
-            Format::Png => Ok(file.write_all(&draw().to_png()?)?),
+        let picture = match self.format {
+            Format::Json => return write_json(self.file),
+            Format::Svg => draw().to_svg()?.into_bytes(),
+            Format::Png => draw().to_png()?,
         };
-        self.file.write(|file| write(file).with_context(|| cannot_write(self.name)))
+        self.file.write(|mut file| file.write_all(&picture))
     }
-}
-
-fn write_profile(profile: &Profile, file: &File) -> anyhow::Result<()> {
-    let mut out = BufWriter::new(file);
-    serde_json::to_writer_pretty(&mut out, profile)?;
-    writeln!(out)?;
-    Ok(out.flush()?)
 }
 
 fn coverage(timeline: &Timeline, run_cycles: u64) -> String {

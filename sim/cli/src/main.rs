@@ -6,15 +6,14 @@ mod exit;
 mod explain_options;
 mod input;
 mod machine_options;
-
 mod output_file;
 mod progress;
+mod study_options;
 mod summary;
-mod sweep_progress;
-mod tune_progress;
 
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{completions, config, inspect, plot, record, run, sweep, tune};
@@ -48,8 +47,21 @@ enum Command {
     SweepTask(sweep::TaskOptions),
 }
 
+/// A word after the input is the likeliest first mistake, and clap has no advice on it.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    let text = |kind| error.get(kind).map(ContextValue::to_string).unwrap_or_default();
+    if error.kind() == ErrorKind::UnknownArgument
+        && !text(ContextKind::InvalidArg).starts_with('-')
+        && text(ContextKind::Usage).contains("<INPUT>")
+    {
+        let tip = "a program's arguments follow '--', and a command such as 'sweep' comes first";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
+}
+
 fn main() -> ExitCode {
-    let command_line = CommandLine::parse();
+    let command_line = CommandLine::try_parse().unwrap_or_else(|error| with_tip(error).exit());
     exit::code(match command_line.command {
         None => run::run(command_line.run),
         Some(Command::Record(options)) => record::run(options),

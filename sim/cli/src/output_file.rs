@@ -1,11 +1,13 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Seek};
+use std::io::{self, BufWriter, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
+use serde::Serialize;
+use swarmsim_study::replace_file;
 
 use crate::exit::UsageError;
 
@@ -58,38 +60,50 @@ impl OutputFile {
             Err(error) if name.as_os_str().as_encoded_bytes().ends_with(b"/") => return Err(error),
             Err(_) => std::path::absolute(name)?,
         };
-        let file = tempfile::tempfile_in(folder_of(&target))?;
+        let file = tempfile::tempfile_in(target.parent().unwrap_or(&target))?;
         Ok(Self { name: name.to_owned(), file, target: Some(target) })
     }
 
-    /// Lets `write` fill the file, and then puts it in place.
-    pub fn write<T>(mut self, write: impl FnOnce(&File) -> anyhow::Result<T>) -> anyhow::Result<T> {
-        let result = write(&self.file)?;
-        self.publish().with_context(|| cannot_write(&self.name))?;
-        Ok(result)
+    /// Lets `fill` write the file, and then puts it in place.
+    pub fn write<T, E: Into<anyhow::Error>>(
+        self,
+        fill: impl FnOnce(&File) -> Result<T, E>,
+    ) -> anyhow::Result<T> {
+        let Self { name, mut file, target } = self;
+        let write = || {
+            let result = fill(&file).map_err(Into::into)?;
+            if let Some(target) = target {
+                file.rewind()?;
+                replace_file(&target, file)?;
+            }
+            anyhow::Ok(result)
+        };
+        write().with_context(|| cannot_write(&name))
     }
 
-    fn publish(&mut self) -> io::Result<()> {
-        let Some(target) = &self.target else { return Ok(()) };
-        // Made this way, it has a new file's usual permissions, and no error names it.
-        let mut named = tempfile::Builder::new()
-            .prefix(".swarmsim-")
-            .make_in(folder_of(target), |name| File::create_new(name))?;
-        if let Ok(replaced) = fs::metadata(target) {
-            named.as_file().set_permissions(replaced.permissions())?;
+    pub fn write_json(self, value: &impl Serialize) -> anyhow::Result<()> {
+        self.write(|file| {
+            let mut out = BufWriter::new(file);
+            serde_json::to_writer_pretty(&mut out, value)?;
+            writeln!(out)?;
+            out.flush()
+        })
+    }
+}
+
+/// One output would silently replace another.
+pub fn refuse_repeats<'a>(names: impl Iterator<Item = &'a Path>) -> anyhow::Result<()> {
+    let mut seen = Vec::new();
+    for name in names {
+        let absolute = std::path::absolute(name).with_context(|| cannot_write(name))?;
+        if seen.contains(&absolute) {
+            bail!(UsageError(format!("{} is named as two outputs", name.display())));
         }
-        self.file.rewind()?;
-        io::copy(&mut self.file, named.as_file_mut())?;
-        named.as_file().sync_all()?;
-        named.persist(target)?;
-        Ok(())
+        seen.push(absolute);
     }
+    Ok(())
 }
 
-fn folder_of(absolute: &Path) -> &Path {
-    absolute.parent().unwrap_or(absolute)
-}
-
-pub fn cannot_write(name: &Path) -> String {
+fn cannot_write(name: &Path) -> String {
     format!("cannot write {}", name.display())
 }

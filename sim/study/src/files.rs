@@ -1,7 +1,7 @@
 //! Reading what people wrote, and writing files that appear whole or not at all.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -33,16 +33,22 @@ pub fn read_config(name: &Path, folder: &Path) -> Result<Config> {
 }
 
 pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let path = std::path::absolute(path)?;
-        // Made and written this way, the draft has a new file's usual permissions, and no error names it.
-        let create = |name: &Path| File::create_new(name);
-        let mut builder = tempfile::Builder::new();
-        let draft = builder.prefix(".swarmsim-").make_in(path.parent().unwrap_or(&path), create)?;
-        draft.as_file().write_all(contents.as_ref())?;
-        draft.as_file().sync_all()?;
-        draft.persist(&path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    replace_file(path, contents.as_ref())
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The file keeps its permissions, and is never seen half written.
+pub fn replace_file(path: &Path, mut contents: impl Read) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    // Made and written this way, the draft has a new file's usual permissions, and no error names it.
+    let mut draft = tempfile::Builder::new()
+        .prefix(".swarmsim-")
+        .make_in(path.parent().unwrap_or(&path), |name| File::create_new(name))?;
+    if let Ok(replaced) = path.metadata() {
+        draft.as_file().set_permissions(replaced.permissions())?;
+    }
+    io::copy(&mut contents, draft.as_file_mut())?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
+    Ok(())
 }

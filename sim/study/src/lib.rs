@@ -6,10 +6,12 @@
 
 pub mod engine;
 mod files;
+mod mean;
 pub mod plot;
 pub mod report;
 pub mod sweep;
 pub mod table;
 pub mod tune;
 
-pub use files::read_config;
+pub use files::{read_config, replace_file};
+pub use mean::geometric_mean;

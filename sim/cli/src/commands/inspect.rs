@@ -1,18 +1,15 @@
 //! `swarmsim inspect`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use indicatif::HumanCount;
 use swarmsim_trace::Replay;
 use swarmsim_trace::inspect::{Inspected, inspect};
 
 use crate::exit;
-use crate::explain_options::refuse_repeats;
 use crate::input::{Input, InputOptions};
 use crate::machine_options::Overrides;
-use crate::output_file::{OutputFile, cannot_write};
+use crate::output_file::{OutputFile, refuse_repeats};
 use crate::progress::ProgressLine;
 use crate::summary::InspectionSummary;
 
@@ -53,12 +50,11 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
     let Inspected { ending, inspection, drawing } = inspect_input(&options)?;
     let status = exit::report_ending(&ending);
     exit::print(InspectionSummary(&inspection))?;
-    if let Some((output, name)) = json_file.zip(options.json) {
-        let json = serde_json::to_string_pretty(&inspection)?;
-        output.write(|mut file| writeln!(file, "{json}").with_context(|| cannot_write(&name)))?;
+    if let Some(output) = json_file {
+        output.write_json(&inspection)?;
     }
-    if let Some((output, name)) = dot_file.zip(options.dot) {
-        output.write(|file| drawing.write_dot(file).with_context(|| cannot_write(&name)))?;
+    if let Some(output) = dot_file {
+        output.write(|file| drawing.write_dot(file))?;
         if drawing.omitted > 0 {
             let omitted = HumanCount(drawing.omitted);
             exit::tell(format_args!("swarmsim: {omitted} tasks are not drawn; see --dot-tasks"));

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use anyhow::Context;
 use indicatif::HumanCount;
 use swarmsim_machine::{Config, Ending};
 use swarmsim_riscv::Program;
@@ -12,7 +11,7 @@ use swarmsim_trace::{Format, Trace, TraceError, record};
 use crate::exit;
 use crate::input::{Input, InputOptions};
 use crate::machine_options::Overrides;
-use crate::output_file::{OutputFile, cannot_write};
+use crate::output_file::OutputFile;
 use crate::progress::ProgressLine;
 
 const EXAMPLES: &str = "\
@@ -43,12 +42,9 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
     let output = OutputFile::create(&options.output, [options.input.path()])?;
     let input = options.input.load()?;
 
-    let ending = output.write(|file| {
-        match input {
-            Input::Program(mut program) => record_program(&config, &mut program, format, file),
-            Input::Trace(trace) => trace.save(format, file).map(|()| Ending::Exited(0)),
-        }
-        .with_context(|| cannot_write(&options.output))
+    let ending = output.write(|file| match input {
+        Input::Program(mut program) => record_program(&config, &mut program, format, file),
+        Input::Trace(trace) => trace.save(format, file).map(|()| Ending::Exited(0)),
     })?;
     let status = exit::report_ending(&ending);
     exit::tell(format_args!("swarmsim: wrote {}", options.output.display()));

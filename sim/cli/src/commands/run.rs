@@ -1,10 +1,9 @@
 //! `swarmsim INPUT`.
 
-use std::io::Write;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use serde::Serialize;
 use swarmsim_explain::{Explanation, explain};
 use swarmsim_machine::workload::{TimedRegion, Workload};
@@ -15,7 +14,7 @@ use crate::exit::{self, UsageError};
 use crate::explain_options::ExplainOptions;
 use crate::input::{Input, InputOptions};
 use crate::machine_options::Overrides;
-use crate::output_file::{OutputFile, cannot_write};
+use crate::output_file::OutputFile;
 use crate::progress::ProgressLine;
 use crate::summary::Summary;
 
@@ -96,8 +95,8 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
         exit::tell(Summary { stats, verified: options.verify });
     }
 
-    if let Some((output, name)) = stats_file.zip(options.stats.as_deref()) {
-        let contents = StatsFile {
+    if let Some(output) = stats_file {
+        output.write_json(&StatsFile {
             version: env!("CARGO_PKG_VERSION"),
             seed: options.input.seed,
             verified: options.verify,
@@ -105,9 +104,7 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
             exit_status,
             stats,
             config: &config,
-        };
-        let json = serde_json::to_string_pretty(&contents)?;
-        output.write(|mut file| writeln!(file, "{json}").with_context(|| cannot_write(name)))?;
+        })?;
     }
     explain_outputs.write(&explanation)?;
     Ok(exit_status)

@@ -12,10 +12,11 @@ use swarmsim_study::tune::search::Rules;
 use swarmsim_study::tune::space::{Space, SpaceFile, compiler_options};
 use swarmsim_study::tune::{Method, Tuned, Tuner};
 
-use super::sweep::{self, EngineOptions, SOME_FLAGGED, WorkloadOptions};
+use super::sweep::{self, SOME_FLAGGED};
 use crate::exit::UsageError;
+use crate::progress::TuneProgress;
+use crate::study_options::{EngineOptions, WorkloadOptions};
 use crate::summary::tuning::{Leaderboard, PredictionSummary, TuningSummary};
-use crate::tune_progress::TuneProgress;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +50,7 @@ pub struct Options {
         default_value = "ce"
     )]
     algorithm: Vec<Method>,
-    /// The options to tune; docs/tuning.md describes the file [default: all of t4cc's]
+    /// The options to tune; docs/sweeps.md describes the file [default: all of t4cc's]
     #[arg(long, value_name = "FILE.toml")]
     space: Option<PathBuf>,
     /// The most evaluations for each workload and algorithm [default: none]
@@ -103,17 +104,20 @@ pub fn run(options: Options) -> anyhow::Result<u8> {
     let (mut all, mut status) = (Vec::<Tuned>::new(), 0);
     for workload in &sweep.workloads {
         let tuned = tuner.tune(workload)?;
-        let flags: Vec<&Flag> = match &tuned {
-            Ok(tuned) => tuned.trials.iter().filter_map(|trial| trial.flag.as_ref()).collect(),
-            Err(flag) => vec![flag],
-        };
-        for Flag { status: word, problem } in flags {
-            progress.warn(&format!("{}: left untuned: {word}: {problem}", workload.name));
+        let mut warn = |name: &str, Flag { status: word, problem }: &Flag| {
+            progress.warn(&format!("{name}: left untuned: {word}: {problem}"));
             status = SOME_FLAGGED;
-        }
-        if let Ok(tuned) = tuned {
-            progress.print(TuningSummary(&tuned));
-            all.push(tuned);
+        };
+        match tuned {
+            Err(flag) => warn(&workload.name, &flag),
+            Ok(tuned) => {
+                for trial in &tuned.trials {
+                    let name = format!("{}, {}", workload.name, trial.method.name());
+                    trial.flag.iter().for_each(|flag| warn(&name, flag));
+                }
+                progress.print(TuningSummary(&tuned));
+                all.push(tuned);
+            }
         }
     }
     output::write_all(&all, output)?;

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use swarmsim_study::geometric_mean;
 use swarmsim_study::tune::Tuned;
-use swarmsim_study::tune::output::{geometric_mean, standings};
+use swarmsim_study::tune::output::standings;
 use swarmsim_study::tune::space::describe;
 use swarmsim_study::tune::training::{LeftOut, WAYS};
 

@@ -15,6 +15,7 @@ fn usage_errors_exit_2() {
         ("--config typo.toml graph.json", "did you mean `l2.ways`"),
         ("config typo.toml", "typo.toml: line 2: unknown key"),
         ("--config swram graph.json", "the presets are t4-inorder"),
+        ("program argument", "arguments follow '--'"),
         ("graph.json -- argument", "takes no arguments"),
     ] {
         folder.expect(arguments, 2, message);

@@ -22,10 +22,14 @@ fn every_help_has_examples() {
 #[test]
 fn bash_completes_commands_and_options() {
     let script = Folder::new().expect("completions bash", 0, "").output;
-    for (words, expected) in [("swarmsim swe", "sweep"), ("swarmsim sweep --dry", "--dry-run")] {
+    for (words, expected) in [
+        ("swarmsim swe", "sweep"),
+        ("swarmsim --pr", "--profile"),
+        ("swarmsim sweep --dry", "--dry-run"),
+    ] {
         let ask = format!(
             "COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-             _swarmsim swarmsim \"${{COMP_WORDS[-1]}}\" \"${{COMP_WORDS[-2]}}\"; echo \"$COMPREPLY\""
+             _swarmsim swarmsim \"${{COMP_WORDS[-1]}}\" \"${{COMP_WORDS[-2]}}\"; echo ${{COMPREPLY[*]}}"
         );
         let answer = Command::new("bash").args(["-c", &(script.clone() + &ask)]).output().unwrap();
         assert_eq!(String::from_utf8_lossy(&answer.stdout).trim(), expected, "{answer:?}");

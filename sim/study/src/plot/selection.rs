@@ -29,9 +29,8 @@ impl Sample {
 
     /// `None` if any is missing: a mean of whichever runs worked would not compare with the others.
     pub fn geometric_mean(samples: impl Iterator<Item = Option<Self>>) -> Option<Self> {
-        let logs: Vec<f64> =
-            samples.map(|sample| Some(sample?.mean.ln())).collect::<Option<_>>()?;
-        let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
+        let samples: Vec<Self> = samples.collect::<Option<_>>()?;
+        let mean = crate::geometric_mean(samples.iter().map(|sample| sample.mean));
         mean.is_finite().then_some(Self { mean, low: mean, high: mean })
     }
 }

@@ -1,4 +1,4 @@
-//! Autotuning. `docs/tuning.md` is the user's view.
+//! Autotuning. `docs/sweeps.md` is the user's view.
 //!
 //! A [`space::Space`] says what may change, a [`Subject`] measures a workload on the sweep engine,
 //! and an algorithm of [`search`], or a [`predict::Model`], chooses what to measure.
@@ -252,7 +252,7 @@ impl<'a> Tuner<'a> {
                 let problem = format!("with {}, {problem}", space::describe(&trial.changes));
                 trial.flag = Some(Flag { status, problem });
                 (trial.choice, trial.changes) = Default::default();
-                trial.training_cycles = untuned as u64;
+                (trial.setting, trial.training_cycles) = (space.baseline(), untuned as u64);
             }
         }
         Ok(trial)

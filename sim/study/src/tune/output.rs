@@ -1,6 +1,6 @@
 //! What tuning leaves in its folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -11,17 +11,13 @@ use super::space::describe;
 use super::training::{LeftOut, WAYS};
 use super::{Method, Trial, Tuned};
 use crate::files::write_whole;
+use crate::geometric_mean;
 use crate::plot::progress::{self, Panel};
 use crate::plot::{self, Canvas};
 use crate::table::{OK, Table};
 
 pub const BEST_FILE: &str = "best.json";
 pub const MODEL_FILE: &str = "model.json";
-
-pub fn geometric_mean(values: impl Iterator<Item = f64>) -> f64 {
-    let logs: Vec<f64> = values.map(f64::ln).collect();
-    (logs.iter().sum::<f64>() / logs.len() as f64).exp()
-}
 
 /// Of a trial, over the untuned build.
 #[derive(Clone, Copy, Debug)]
@@ -99,10 +95,8 @@ pub fn write_all(all: &[Tuned], folder: &Path) -> Result<()> {
     save(&progress::draw(title, "Evaluations", &panels, &names), &folder.join("convergence"))?;
     let comparison = folder.join("algorithms");
     if standings.len() < 2 {
-        // An earlier comparison would pass for current.
-        let files =
-            plot::file_names(&comparison)?.into_iter().chain([comparison.with_extension("csv")]);
-        files.for_each(|file| _ = std::fs::remove_file(file));
+        remove_stale(plot::file_names(&comparison)?);
+        remove_stale([comparison.with_extension("csv")]);
         return Ok(());
     }
     let rows = standings.iter().map(|Standing { method, evaluations, gains }| {
@@ -232,6 +226,15 @@ fn write_csv(path: &Path, columns: &str, rows: impl Iterator<Item = Vec<String>>
 
 /// A picture of too many workloads is left out, as the tables have all that it would show.
 fn save(canvas: &Canvas, name: &Path) -> Result<()> {
-    let files = plot::file_names(name)?.into_iter().filter(|_| canvas.check_size().is_ok());
-    files.into_iter().try_for_each(|file| plot::save(canvas, &file))
+    let files = plot::file_names(name)?;
+    if canvas.check_size().is_err() {
+        remove_stale(files);
+        return Ok(());
+    }
+    files.iter().try_for_each(|file| plot::save(canvas, file))
+}
+
+/// What an earlier tuning wrote, if anything, would pass for current.
+fn remove_stale(files: impl IntoIterator<Item = PathBuf>) {
+    files.into_iter().for_each(|file| _ = std::fs::remove_file(file));
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::Subject;
-use super::search::Setting;
+use super::search::{Setting, count_changes};
 use crate::engine::Record;
 
 /// Up to this much of the untuned build's work is free. Past that, each percent more must save half
@@ -39,8 +39,7 @@ impl Candidate {
 /// Each different program that is no slower than the untuned one, the fastest first; of equals, the
 /// nearest to the baseline.
 fn candidates(subject: &Subject, history: &[Setting]) -> Vec<Candidate> {
-    let changes = |setting: &&Setting| setting.iter().filter(|level| **level != 0).count();
-    let runs = history.iter().sorted_by_key(changes).filter_map(|setting| {
+    let runs = history.iter().sorted_by_key(|it| count_changes(it)).filter_map(|setting| {
         let evaluation = &subject.evaluations[setting];
         Some((setting, evaluation.record.as_ref().filter(|_| evaluation.flag.is_none())?))
     });

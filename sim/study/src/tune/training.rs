@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::output::geometric_mean;
 use super::predict::features::rounded;
 use super::predict::{Example, Model};
 use super::recommendation::recommend;
 use super::search::Setting;
 use super::space::Changes;
 use super::{Tuned, Tuner};
+use crate::geometric_mean;
 
 /// The ways of choosing a setting that are compared. The first is where the predictors start, and
 /// the upper limit is the best that any other program's setting achieves.

@@ -68,7 +68,8 @@ fn the_known_best_is_found_and_bad_settings_lose() {
 #[test]
 fn a_setting_that_fails_on_the_reference_input_is_not_recommended() {
     let folder = with_space(KNOBS, "[[option]]\nflag = '-DOVERFIT'");
-    folder.expect(&format!("{TUNE} --space space.toml"), 1, "left untuned: output differs");
+    folder.expect(&format!("{TUNE} --space space.toml --train"), 1, "left untuned: output differs");
+    assert_eq!(folder.json("out/model.json")["programs"][0]["best"], json!({}));
     let best = &folder.json("out/best.json")[0];
     assert!(best["flags"] == json!([]) && best["best_cycles"] == best["baseline_cycles"]);
 }

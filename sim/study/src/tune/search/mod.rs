@@ -26,6 +26,11 @@ pub type Objective<'a> = dyn FnMut(&[Setting]) -> anyhow::Result<Vec<f64>> + 'a;
 pub type Algorithm = fn(&mut Search) -> Step;
 pub type Step<T = ()> = Result<T, Stop>;
 
+/// How far it is from the baseline.
+pub fn count_changes(setting: &Setting) -> usize {
+    setting.iter().filter(|level| **level != 0).count()
+}
+
 #[derive(Debug)]
 pub enum Stop {
     BudgetSpent,
@@ -94,9 +99,8 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// The cheapest so far; of equals, the nearest to the baseline.
     pub fn best(&self) -> (Setting, f64) {
-        let changes = |setting: &Setting| setting.iter().filter(|level| **level != 0).count();
         let best = self.history.iter().min_by(|(left, left_cost), (right, right_cost)| {
-            left_cost.total_cmp(right_cost).then(changes(left).cmp(&changes(right)))
+            left_cost.total_cmp(right_cost).then(count_changes(left).cmp(&count_changes(right)))
         });
         best.map(|(setting, cost)| (setting.clone(), *cost)).expect("the baseline comes first")
     }

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swarmsim_study::engine::Event;
 
+use super::LOG_PERIOD;
 use crate::exit;
-use crate::sweep_progress::LOG_PERIOD;
 
 #[derive(Debug)]
 pub struct TuneProgress {

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use swarmsim_study::engine::{Event, Stage};
 
+use super::LOG_PERIOD;
 use crate::exit;
-
-pub const LOG_PERIOD: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 pub struct SweepProgress {
