@@ -1,5 +1,5 @@
-// Random walks on a line, for docs/tutorial.md. Each task takes one walker through one round, and
-// the hints deal the walkers out evenly to the tiles.
+// Random walks on a line, for docs/getting-started.md. Each task takes one walker through one
+// round, and the hints deal the walkers out evenly to the tiles.
 
 #include <stdint.h>
 #include <stdio.h>

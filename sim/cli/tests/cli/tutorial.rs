@@ -1,4 +1,4 @@
-//! Runs the commands of `docs/tutorial.md`, and holds what it says they print against what they do.
+//! Runs the worked example of `docs/getting-started.md`, and holds its text against what is printed.
 
 use std::path::Path;
 use std::process::Command;
@@ -35,7 +35,7 @@ fn without_figures(line: &str) -> String {
 fn the_tutorial_takes_a_poor_speedup_to_a_good_one() {
     let (folder, root) = (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
     std::os::unix::fs::symlink(root.join("workloads"), folder.path("workloads")).unwrap();
-    let tutorial = std::fs::read_to_string(root.join("docs/tutorial.md")).unwrap();
+    let tutorial = std::fs::read_to_string(root.join("docs/getting-started.md")).unwrap();
     let (mut printed, mut cycles) = (String::new(), Vec::new());
     for block in tutorial.split("```console\n").skip(1) {
         for line in block.lines().take_while(|line| *line != "```") {
