@@ -16,7 +16,7 @@ pub struct ProgramOptions {
     pub streams: Streams,
     /// The most bytes of memory that the program may have written and not given back.
     pub memory_limit: u64,
-    /// A folder, with no links in its path, whose links the program may read through but not write through.
+    /// A folder, with no links in its path, that takes every change to a file: see `linux/paths/overlay.rs`.
     pub private_root: Option<std::path::PathBuf>,
 }
 
