@@ -18,7 +18,9 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
                 earliest = Some(time);
             }
         };
-        let is_finished = |entry: EntryId| matches!(self.entries[entry].status, Status::Finished);
+        let is_finished = |entry: EntryId| {
+            matches!(self.entries[entry].status, Status::Finished | Status::Waiting)
+        };
         if let Some(entry) = tile.commit_queue.first_unfinished(is_finished) {
             consider(&self.entries[entry].time);
         }
@@ -31,6 +33,20 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
         }
         tile.send_buffer.entries().iter().for_each(|entry| consider(&entry.time));
         earliest
+    }
+
+    /// Such a task holds back GVT, but nothing else.
+    fn earliest_waiting(&mut self) -> Option<VirtualTime> {
+        let tiles = self.waiting_tiles.tiles();
+        let first_in = |id: TileId| {
+            let mut started = self.tiles[id].commit_queue.iter().map(|&entry| &self.entries[entry]);
+            let first = started.find(|entry| entry.status == Status::Waiting);
+            if first.is_none() {
+                self.waiting_tiles.remove(id);
+            }
+            first.map(|entry| &entry.time)
+        };
+        tiles.filter_map(first_in).min().cloned()
     }
 
     #[inline(never)]
@@ -81,7 +97,10 @@ impl<W: Workload, O: Observer> Machine<'_, W, O> {
             .min()
             .cloned();
         let mut earliest =
-            on_chip.into_iter().chain(self.backlog.earliest().map(|task| task.time())).min();
+            [on_chip, self.earliest_waiting(), self.backlog.earliest().map(|task| task.time())]
+                .into_iter()
+                .flatten()
+                .min();
         if let Some(time) =
             earliest.as_mut().filter(|time| time.tiebreaker == VirtualTime::UNASSIGNED)
         {

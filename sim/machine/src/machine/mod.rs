@@ -80,6 +80,8 @@ pub struct Machine<'a, W: Workload, O> {
     tiles: IndexVec<TileId, Tile>,
     /// Every tile that is not empty, and those that have emptied since GVT was sampled.
     active_tiles: TileSet,
+    /// The same for the tiles with a task that [waits](crate::workload::Op::Wait).
+    waiting_tiles: TileSet,
     entries: IndexVec<EntryId, Entry>,
     tasks: Tasks<W::Arguments>,
     backlog: Backlog<W::Arguments>,
@@ -163,6 +165,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
                 .collect(),
             tiles: geometry.tiles().map(|tile| Tile::new(tile, config, &geometry)).collect(),
             active_tiles: TileSet::default(),
+            waiting_tiles: TileSet::default(),
             entries: IndexVec::new(),
             tasks: Tasks::default(),
             backlog: Backlog::default(),

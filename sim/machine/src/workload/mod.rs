@@ -169,6 +169,17 @@ pub trait Workload {
         None
     }
 
+    // The next two are only for recording.
+
+    /// The task that has just been started, untimed, is in a domain nested this deep.
+    fn note_depth(&mut self, _depth: u64) {}
+
+    /// Whether the load at which `thread` has stopped ends its task, with nothing more done, if it
+    /// reads the first of `values` and not if it reads the second. Nothing changes.
+    fn is_guard(&mut self, _thread: ThreadId, _values: [u64; 2]) -> bool {
+        false
+    }
+
     // The rest is only for profiles, which make do with whatever a workload can tell them.
 
     /// Whether the next three methods have answers.
