@@ -17,12 +17,16 @@ use tempfile::TempDir;
 
 use compiler::{compile_time, csmith, libraries, sequential, speedups, techniques};
 use simulator::Simulator;
-use speed::{footprint, modes, rate};
+use speed::{footprint, modes, rate, sweep};
 use toolchain::Compiler;
+
+const EXAMPLES: &str = "Examples:
+  swarmsim-bench --workloads sssp,t4cc/lbm --repeats 3
+  swarmsim-bench modes --modes replay,1024-cores --size small --seed 3";
 
 /// Builds the simulator and the compiler, measures them, and prints a Markdown table.
 #[derive(Debug, Parser)]
-#[command(args_conflicts_with_subcommands = true)]
+#[command(args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Options {
     #[command(subcommand)]
     measure: Option<Measure>,
@@ -47,6 +51,8 @@ enum Measure {
     Modes(modes::Options),
     /// Start-up time, and host memory
     Footprint(speed::Options),
+    /// The time of a sweep, beside that of its runs
+    Sweep(speed::Options),
     /// The cycles of a replayed trace, beside those of executing the workload
     Replay(replay::Options),
     /// The speedups that t4cc gives the sequential workloads
@@ -93,6 +99,7 @@ fn main() -> Result<()> {
         Measure::Rate(options) => rate::report(tools, &options)?,
         Measure::Modes(options) => modes::report(tools, &options)?,
         Measure::Footprint(options) => footprint::report(tools, &options)?,
+        Measure::Sweep(options) => sweep::report(tools, &options)?,
         Measure::Replay(options) => replay::report_on_cores(tools, &options)?,
         Measure::Speedups(options) => speedups::report(tools, &options)?,
         Measure::Techniques(options) => techniques::report(tools, &options)?,

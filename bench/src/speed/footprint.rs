@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::Result;
 
@@ -49,14 +48,9 @@ pub fn report(tools: &Tools, options: &Options) -> Result<String> {
 }
 
 fn median_seconds(command: &mut Command) -> Result<f64> {
-    let mut times = Vec::new();
-    for _ in 0..STARTS {
-        let start = Instant::now();
-        process::run(command)?;
-        times.push(start.elapsed());
-    }
-    times.sort();
-    Ok(times[STARTS / 2].as_secs_f64())
+    let mut times = (0..STARTS).map(|_| process::seconds(command)).collect::<Result<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    Ok(times[STARTS / 2])
 }
 
 fn peak_megabytes(command: &Command, scratch: &Path) -> Result<f64> {

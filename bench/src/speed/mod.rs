@@ -4,6 +4,7 @@ mod cachegrind;
 pub mod footprint;
 pub mod modes;
 pub mod rate;
+pub mod sweep;
 mod workload;
 
 pub use workload::Options;

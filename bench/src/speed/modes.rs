@@ -29,6 +29,8 @@ pub enum Mode {
     Serial,
     /// The whole serial program, against qemu and not against plain execution
     Untimed,
+    /// t4cc building the parallel version, against clang building the serial one
+    Compile,
 }
 
 #[derive(Debug, clap::Args)]
@@ -100,6 +102,11 @@ impl Bench<'_> {
                 let qemu =
                     self.seconds(|| process::run(toolchain::qemu(&plain).args(arguments)))?;
                 return Ok(qemu / self.seconds(|| simulator.run(cores, &ours, arguments))?);
+            }
+            Mode::Compile => {
+                let [ours, clang] = [true, false]
+                    .map(|is_parallel| self.seconds(|| self.workload.build_afresh(is_parallel)));
+                return Ok(clang? / ours?);
             }
         };
         Ok(run.rate() / plain.rate())

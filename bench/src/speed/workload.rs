@@ -137,21 +137,32 @@ impl Workload<'_> {
 
     /// The serial version with nothing of t4cc's.
     pub fn build_for_qemu(&self) -> Result<PathBuf> {
-        self.build("qemu", self.in_language(&mut toolchain::clang()).args(&self.serial))
+        self.build("qemu", self.clang(toolchain::clang()).args(&self.serial))
     }
 
     /// The serial version for the host, by the same compiler. It ends at a marker.
     pub fn build_native(&self) -> Result<PathBuf> {
-        let mut clang = Command::new("clang-19");
-        self.build("native", with_markers(self.in_language(&mut clang)).args(&self.serial))
+        let mut clang = self.clang(Command::new("clang-19"));
+        self.build("native", with_markers(&mut clang).args(&self.serial))
+    }
+
+    /// Builds the parallel version, or the one for qemu, even if it has been built.
+    pub fn build_afresh(&self, is_parallel: bool) -> Result<()> {
+        let (mut compiler, arguments) = if is_parallel {
+            (self.t4cc(), &self.parallel)
+        } else {
+            (self.clang(toolchain::clang()), &self.serial)
+        };
+        Ok(std::fs::remove_file(self.build("afresh", compiler.args(arguments))?)?)
     }
 
     fn t4cc(&self) -> Command {
         self.tools.t4cc.command(self.language)
     }
 
-    fn in_language<'c>(&self, clang: &'c mut Command) -> &'c mut Command {
-        clang.args(matches!(self.language, Language::Cxx).then_some("--driver-mode=g++"))
+    fn clang(&self, mut driver: Command) -> Command {
+        driver.args(matches!(self.language, Language::Cxx).then_some("--driver-mode=g++"));
+        driver
     }
 
     fn build(&self, version: &str, compiler: &mut Command) -> Result<PathBuf> {

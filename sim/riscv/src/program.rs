@@ -82,6 +82,12 @@ fn call_frame(hart: &Hart, pc: u64) -> CallFrame {
     CallFrame { pc, sp: hart[Sp], fp: hart[S0], ra: Some(hart[Ra]) }
 }
 
+fn has_overflowed(thread: ThreadId, stack_pointer: u64) -> bool {
+    let stack =
+        if thread == ThreadId::MAIN { MAIN_STACK } else { Layout::default().stack(thread.core()) };
+    (stack.start - Layout::STACK_BYTES..stack.start).contains(&stack_pointer)
+}
+
 impl Workload for Program {
     type Arguments = [u64; MAX_TASK_ARGUMENTS];
     type Memory = GuestMemory;
@@ -221,7 +227,10 @@ impl Workload for Program {
             )),
             next => {
                 let frame = call_frame(hart, self.code.sites[next as usize - 1].address);
-                let own = self.symbols.position(frame.pc);
+                let mut own = self.symbols.position(frame.pc);
+                if has_overflowed(thread, frame.sp) {
+                    own += ", which has overflowed its stack";
+                }
                 Some(match self.symbols.likely_caller(frame, &self.memory) {
                     Some(caller) => format!("{own}, probably called from {caller}"),
                     None => own,

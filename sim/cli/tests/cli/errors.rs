@@ -65,6 +65,9 @@ fn a_fault_or_a_refusal_in_a_task_is_explained() {
     };
     assert!(folder.expect("faults -- store", 139, &place("*nowhere")).error.contains("scribble+"));
     folder.expect("faults -- abort", 134, &place("abort()"));
+    for how in ["--cores 1 faults -- overflow", "faults -- overflow", "faults -- overflow-main"] {
+        folder.expect(how, 139, "which has overflowed its stack");
+    }
     folder.expect("faults -- fork", 125, "tried to start a process");
     folder.expect("faults -- socket", 125, "tried to open a socket");
 }

@@ -8,7 +8,7 @@ mod validate;
 use serde::{Deserialize, Serialize};
 
 pub use byte_size::ByteSize;
-pub use text::ConfigError;
+pub use text::{ConfigError, by_dotted_key};
 
 use crate::ids::Cycle;
 pub use crate::machine::AbortPolicy;

@@ -72,8 +72,8 @@ impl Config {
             None => Ok(Self::default()),
         };
         let mut config = preset.map_err(|error| error.on_line_of("preset", text))?;
-        for (key, value) in leaves(&table) {
-            config.set_value(&key, value.clone()).map_err(|error| error.on_line_of(&key, text))?;
+        for (key, value) in by_dotted_key(table) {
+            config.set_value(&key, value).map_err(|error| error.on_line_of(&key, text))?;
         }
         Ok(config)
     }
@@ -102,7 +102,7 @@ impl Config {
     pub fn to_explained_toml(&self) -> String {
         let mut document: DocumentMut =
             PRESETS[0].1.parse().expect("the default preset is valid TOML");
-        for (key, value) in leaves(&self.to_table()) {
+        for (key, value) in by_dotted_key(self.to_table()) {
             let item = key.split('.').fold(document.as_item_mut(), |table, name| &mut table[name]);
             *item = value.to_string().parse().expect("a value prints as TOML");
         }
@@ -120,7 +120,8 @@ impl Config {
             strsim::jaro_winkler(known, &key.to_lowercase())
                 + strsim::sorensen_dice(&last_name(known), &last_name(key))
         };
-        let known = leaves(&self.to_table()).into_iter().map(|(key, _)| key).collect::<Vec<_>>();
+        let known =
+            by_dotted_key(self.to_table()).into_iter().map(|(key, _)| key).collect::<Vec<_>>();
         let nearest = known.into_iter().chain(["preset".to_owned()]).filter(|known| known != key);
         let nearest = nearest
             .max_by(|left, right| likeness(left).total_cmp(&likeness(right)))
@@ -129,18 +130,16 @@ impl Config {
     }
 }
 
-/// Every value that is not a table, with its dotted key.
-fn leaves(table: &Table) -> Vec<(String, &Value)> {
-    let mut found = Vec::new();
-    for (name, value) in table {
-        match value {
-            Value::Table(inner) => found.extend(
-                leaves(inner).into_iter().map(|(key, leaf)| (format!("{name}.{key}"), leaf)),
-            ),
-            leaf => found.push((name.clone(), leaf)),
+/// The values of `table` by dotted key, since TOML reads `l2.ways = 8` as a table in a table.
+pub fn by_dotted_key(table: Table) -> Vec<(String, Value)> {
+    let flatten = |(name, value)| match value {
+        Value::Table(inner) => {
+            let inner = by_dotted_key(inner).into_iter();
+            inner.map(|(key, value)| (format!("{name}.{key}"), value)).collect()
         }
-    }
-    found
+        value => vec![(name, value)],
+    };
+    table.into_iter().flat_map(flatten).collect()
 }
 
 #[cfg(test)]

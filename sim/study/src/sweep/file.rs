@@ -87,15 +87,3 @@ pub fn plain_text(value: &Value) -> String {
         other => other.to_string(),
     }
 }
-
-/// The values of `table` by dotted key, since TOML reads `l2.ways = 8` as a table in a table.
-pub fn by_dotted_key(table: Table) -> Vec<(String, Value)> {
-    let flatten = |(name, value)| match value {
-        Value::Table(inner) => {
-            let inner = by_dotted_key(inner).into_iter();
-            inner.map(|(key, value)| (format!("{name}.{key}"), value)).collect()
-        }
-        value => vec![(name, value)],
-    };
-    table.into_iter().flat_map(flatten).collect()
-}

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use swarmsim_machine::Config;
+use swarmsim_machine::config::by_dotted_key;
 use toml::Value;
 
 pub use axis::Setup;
@@ -23,7 +24,7 @@ pub(crate) use file::plain_text;
 use crate::engine::{self, Build, Conditions, Engine, Event, Job, Place, Program};
 use crate::table::{self, Table, column};
 use axis::{Axis, CONFIG};
-use file::{SweepFile, by_dotted_key};
+use file::SweepFile;
 use variables::Variables;
 
 /// Of workloads times points. A mistyped axis is refused before it fills the host's memory.

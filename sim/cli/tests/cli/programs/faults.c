@@ -10,11 +10,18 @@ int* volatile nowhere;
 
 __attribute__((noinline)) static void scribble(void) { *nowhere = 1; }
 
+__attribute__((noinline)) static int descend(int depth) {
+    volatile int frame[256] = {depth};
+    return depth < 0 ? 0 : descend(depth + 1) + frame[0];
+}
+
 static void step(uint64_t ts) {
     if (ts != 5)
         return;
     if (strcmp(how, "store") == 0)
         scribble();
+    if (strcmp(how, "overflow") == 0)
+        descend(0);
     if (strcmp(how, "abort") == 0)
         abort();
     if (strcmp(how, "fork") == 0)
@@ -25,6 +32,8 @@ static void step(uint64_t ts) {
 
 int main(int argc, char** argv) {
     how = argv[argc - 1];
+    if (strcmp(how, "overflow-main") == 0)
+        descend(0);
     for (int ts = 0; ts < 9; ts++)
         swarm_enqueue(step, ts, ts, 0);
     swarm_run();
