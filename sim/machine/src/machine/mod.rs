@@ -292,7 +292,7 @@ impl<'a, W: Workload, O: Observer> Machine<'a, W, O> {
     fn prefetch_core(&self, index: usize, workload: &W) {
         if let Some(core) = self.cores.raw.get(index) {
             crate::prefetch_lines::<3>(core);
-            crate::prefetch_lines::<5>(&self.caches.repeats[CoreId::new(index)]);
+            self.caches.repeats[CoreId::new(index)].prefetch();
             workload.prefetch(ThreadId::of_core(index));
         }
     }

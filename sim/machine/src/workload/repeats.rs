@@ -85,8 +85,8 @@ pub struct Repeats {
     reordered: u64,
     /// Where the running task's stack begins. The main thread has none, and no tracked accesses.
     stack: Option<u64>,
-    pub(crate) permits: Permits,
     pub(crate) l1: L1Cache,
+    pub(crate) permits: Permits,
     /// For each repeat that is `reordered`, how many lines of the set had been used more recently.
     ranks: [u8; MOST_REPEATS],
     repeats: [Repeat; MOST_REPEATS],
@@ -244,6 +244,13 @@ impl Repeats {
 
 /// The machine's side.
 impl Repeats {
+    /// What every step uses.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        crate::prefetch_lines::<3>(self);
+        crate::prefetch(&self.repeats);
+    }
+
     #[inline(always)]
     pub(crate) fn performed(&self) -> &[Repeat] {
         &self.repeats[..(self.count as usize).min(MOST_REPEATS)]
