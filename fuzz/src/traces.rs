@@ -26,12 +26,21 @@ pub fn graph(input: &[u8]) -> Option<()> {
 
 fn use_in_every_way(trace: &Trace, input: &[u8]) -> Option<()> {
     let config = machine_for(input);
-    trace.save(Format::Json, std::io::sink()).expect("a checked trace converts");
+    let mut graph = Vec::new();
+    trace.save(Format::Json, &mut graph).expect("a checked trace converts");
     let stats = run_twice(&config, None, || Some(Replay::new(trace, true)))?.stats;
     // Inspection has no limit, and a few bytes can rightly ask for minutes of it.
-    if stats.truncated || stats.instructions.untimed > 1 << 20 {
+    if stats.truncated || stats.instructions.untimed > 1 << 20 || has_long_event(&graph) {
         return Some(());
     }
     let inspected = inspect(&config, &mut Replay::new(trace, false), 10, &|_| {}).ok()?;
     inspected.drawing.write_dot(std::io::sink()).ok()
+}
+
+/// The timed run may have discarded its task, which inspection runs.
+fn has_long_event(graph: &[u8]) -> bool {
+    String::from_utf8_lossy(graph)
+        .split(r#""compute":"#)
+        .skip(1)
+        .any(|rest| rest.trim_start().bytes().take_while(u8::is_ascii_digit).count() > 7)
 }

@@ -188,6 +188,13 @@ impl Cursor {
         Some(access)
     }
 
+    /// Reads the next event only if it is a [short finish](Context::finish).
+    #[inline(always)]
+    pub fn finish(&mut self, limit: u32) -> Option<(u32, Range<usize>)> {
+        let mut input = Reader::new(&self.bytes, self.offset);
+        Context::finish(&mut input, limit).inspect(|_| self.offset = input.offset)
+    }
+
     /// Reads the numbers of blocks.
     #[inline]
     pub fn path(&self, range: Range<usize>) -> Reader<'_> {

@@ -42,6 +42,11 @@ impl Put for Vec<u8> {
 #[inline(always)]
 pub fn leading_number(bytes: &[u8; 8]) -> Option<(u64, usize)> {
     let word = u64::from_le_bytes(*bytes);
+    // Most differences take one or two bytes.
+    if word & 0x8080 != 0x8080 {
+        let is_long = word >> 7 & 1;
+        return Some((word & 0x7f | (word >> 1 & 0x3f80) * is_long, 1 + is_long as usize));
+    }
     let ends = std::num::NonZero::new(!word & 0x8080_8080_8080_8080)?;
     // Closes the gaps between neighbouring bytes, then pairs, then fours.
     let bits = word & (ends.get() - 1) & 0x7f7f_7f7f_7f7f_7f7f;

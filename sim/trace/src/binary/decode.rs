@@ -67,6 +67,14 @@ impl Context {
         })
     }
 
+    /// The same for the end of a task. Returns its instructions, and where the numbers of its blocks lie.
+    #[inline(always)]
+    pub fn finish(input: &mut Reader<'_>, limit: u32) -> Option<(u32, Range<usize>)> {
+        input.peek::<1>().filter(|[first]| first & !tag::HAS_PATH == tag::FINISH)?;
+        let (_, instructions, path) = head(input).ok()?;
+        (instructions <= limit.into()).then_some((instructions as u32, path))
+    }
+
     /// The next event, and where the numbers of the blocks that it enters lie.
     #[inline(always)]
     pub fn event(&mut self, input: &mut Reader<'_>) -> Result<(Event, Range<usize>), Corrupt> {

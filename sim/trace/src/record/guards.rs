@@ -7,12 +7,16 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use hashbrown::HashMap;
 use swarmsim_machine::workload::Memory;
 
 use super::order::Order;
 use crate::event::WORD_BYTES;
 
 const PAGE_WORDS: u64 = 512;
+
+/// An instruction whose first candidates are none of them guards is not tried again.
+const TRIES: u16 = 1000;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Word {
@@ -29,6 +33,8 @@ struct Word {
 pub struct Guards {
     pub order: Order,
     pages: BTreeMap<u64, Box<[Word; PAGE_WORDS as usize]>>,
+    /// By instruction: its failed tries, or `None` once it has been a guard.
+    failures: HashMap<u64, Option<u16>>,
 }
 
 /// The page, the word in it and the bytes in that, unless the access straddles words.
@@ -62,9 +68,28 @@ impl Guards {
         }
     }
 
-    /// What a candidate would read if it ran too soon.
+    /// `try_value` says whether the load is a guard, given what it would read if it ran too soon.
     #[inline]
-    pub fn stale_value(&self, address: u64, size: u8) -> Option<u64> {
+    pub fn is_guard(
+        &mut self,
+        (address, size): (u64, u8),
+        instruction: Option<u64>,
+        try_value: impl FnOnce(u64) -> bool,
+    ) -> bool {
+        if instruction.and_then(|it| self.failures.get(&it)) == Some(&Some(TRIES)) {
+            return false;
+        }
+        let Some(stale) = self.stale_value(address, size) else { return false };
+        let is_guard = try_value(stale);
+        if let Some(instruction) = instruction {
+            let failures = self.failures.entry(instruction).or_insert(Some(0));
+            *failures = failures.filter(|_| !is_guard).map(|count| count + 1);
+        }
+        is_guard
+    }
+
+    #[inline]
+    fn stale_value(&self, address: u64, size: u8) -> Option<u64> {
         let (page, index, bytes) = locate(address, size)?;
         let word = self.pages.get(&page)?[index];
         let is_candidate =

@@ -214,23 +214,26 @@ impl<W: Workload> Recorder<'_, W> {
         }
     }
 
-    /// Follows a timed op that has yet to be performed. If it may be a guard, returns whether it is.
+    /// Follows a timed op that has yet to be performed. Returns whether it is a guard.
     #[inline]
-    fn find_guard(&mut self, thread: ThreadId, op: Op) -> Option<bool> {
-        let guards = self.guards.as_mut().filter(|_| self.tracer.stride == 0)?;
+    fn find_guard(&mut self, thread: ThreadId, op: Op, instruction: Option<u64>) -> bool {
+        let Some(guards) = self.guards.as_mut().filter(|_| self.tracer.stride == 0) else {
+            return false;
+        };
         match op {
             Op::Store { address, size, .. } if !self.places.is_on_stack(address) => {
                 guards.note_store(address, size, self.workload.memory());
-                None
+                false
             }
-            Op::Load { address, size } if thread != ThreadId::MAIN => {
-                let values = [
-                    guards.stale_value(address, size)?,
-                    self.workload.memory().load(address, size)?,
-                ];
-                Some(self.workload.is_guard(thread, values))
+            Op::Load { address, size }
+                if thread != ThreadId::MAIN && !self.places.is_on_stack(address) =>
+            {
+                guards.is_guard((address, size), instruction, |stale| {
+                    let fresh = self.workload.memory().load(address, size);
+                    fresh.is_some_and(|fresh| self.workload.is_guard(thread, [stale, fresh]))
+                })
             }
-            _ => None,
+            _ => false,
         }
     }
 
@@ -325,7 +328,7 @@ impl<W: Workload> Workload for Recorder<'_, W> {
             self.workload.advance_untimed(thread, reply)
         };
         let instruction = self.workload.requesting_instruction(thread);
-        let is_guard = timed && self.find_guard(thread, step.op) == Some(true);
+        let is_guard = timed && self.find_guard(thread, step.op, instruction);
         self.last_step = Some(LastStep { step, timed, is_guard, instruction });
 
         let reports = self.instructions / REPORT_INSTRUCTIONS;

@@ -1,14 +1,37 @@
 //! Runs a thread on through its L1 hits, and takes it back.
 
+use std::ops::Range;
+
 use swarmsim_machine::workload::{EffectOutcome, Op, Repeat, Repeats, Step, ThreadId, Tracer};
 
 use super::bindings::digest;
 use super::memory::ReplayMemory;
-use super::path::Path;
+use super::path::{Code, Path};
 use super::{Next, Replay, Thread};
 use crate::cursor::RecordStart;
 
 impl Thread {
+    /// Runs a whole event of so many instructions.
+    #[inline(always)]
+    fn announce<T: Tracer>(
+        &mut self,
+        (instructions, path): (u32, Range<usize>),
+        op: Op,
+        code: &Code<'_>,
+        tracer: &mut T,
+    ) {
+        if T::ENABLED {
+            self.path.unannounced = path;
+            self.path.follow(
+                (instructions.into(), instructions.into()),
+                op,
+                &self.cursor,
+                code,
+                tracer,
+            );
+        }
+    }
+
     /// Performs the op that ends `step`, if it is a hit.
     #[inline(always)]
     fn repeat(&mut self, step: Step, repeats: &mut Repeats, memory: &mut ReplayMemory) -> bool {
@@ -34,10 +57,10 @@ impl Replay<'_> {
         let mut instructions = 0;
         *op = loop {
             if matches!(self.threads[id.index()].next, Next::Read) {
-                let missed;
-                (instructions, missed) =
+                let last;
+                (instructions, last) =
                     self.repeat_accesses((id, limit), instructions, repeats, tracer);
-                if let Some(op) = missed {
+                if let Some(op) = last {
                     break op;
                 }
             }
@@ -55,7 +78,7 @@ impl Replay<'_> {
     }
 
     /// Performs the thread's next events for as long as they are plain accesses that hit. Returns the step's
-    /// instructions so far, and the access that missed if one did.
+    /// instructions so far, and the access that missed or the finish, if one is next.
     #[inline(always)]
     fn repeat_accesses<T: Tracer>(
         &mut self,
@@ -69,21 +92,15 @@ impl Replay<'_> {
             let op = self.memory.op(kind, self.bindings.address(place.into(), id.core()), size);
             thread.blocks_used |= place.allocation().map_or(0, digest);
             instructions += before;
-            if T::ENABLED {
-                thread.path.unannounced = path;
-                thread.path.follow(
-                    (before.into(), before.into()),
-                    op,
-                    &thread.cursor,
-                    &self.code,
-                    tracer,
-                );
-            }
+            thread.announce((before, path), op, &self.code, tracer);
             if !thread.repeat(Step { instructions, op }, repeats, &mut self.memory) {
                 return (instructions, Some(op));
             }
         }
-        (instructions, None)
+        let Some((before, path)) = thread.cursor.finish(limit) else { return (instructions, None) };
+        let op = Op::Finish { flags: 0 };
+        thread.announce((before, path), op, &self.code, tracer);
+        (instructions + before, Some(op))
     }
 
     #[inline(never)]
