@@ -45,7 +45,7 @@ pub fn leading_number(bytes: &[u8; 8]) -> Option<(u64, usize)> {
     // Most differences take one or two bytes.
     if word & 0x8080 != 0x8080 {
         let is_long = word >> 7 & 1;
-        return Some((word & 0x7f | (word >> 1 & 0x3f80) * is_long, 1 + is_long as usize));
+        return Some((word & 0x7f | ((word >> 1 & 0x3f80) * is_long), 1 + is_long as usize));
     }
     let ends = std::num::NonZero::new(!word & 0x8080_8080_8080_8080)?;
     // Closes the gaps between neighbouring bytes, then pairs, then fours.
