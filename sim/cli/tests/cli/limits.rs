@@ -43,9 +43,8 @@ fn what_is_or_claims_to_be_huge_is_refused() {
 fn running_out_of_memory_is_a_failure_of_the_simulator() {
     let folder = Folder::new();
     let stores: Vec<_> =
-        (0..100_000u64).map(|it| format!(r#"{{"store": {}}}"#, it << 12)).collect();
+        (0..1_200_000u64).map(|it| format!(r#"{{"store": {}}}"#, it << 12)).collect();
     let task = format!(r#"{{"id": 0, "ts": 0, "ops": [{}]}}"#, stores.join(","));
     folder.write("sparse.json", format!(r#"{{"tasks": [{task}]}}"#));
-    let machine = "--cores 1024 --set cores_per_tile=1 --set l2.size_per_core=32KB --set l3.size_per_core=32KB";
-    expect_within_1_gb(&folder, &format!("{machine} sparse.json"), 125, "out of memory");
+    expect_within_1_gb(&folder, "--cores 1 sparse.json", 125, "out of memory");
 }

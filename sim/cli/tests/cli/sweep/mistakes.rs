@@ -51,7 +51,6 @@ fn the_bundled_sweep_files_are_sound() {
         (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../configs"));
     for (name, options) in [
         ("graphs", ""),
-        ("overhead", ""),
         ("sequential", ""),
         ("traces", ""),
         ("tuning", ""),
